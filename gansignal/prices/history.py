@@ -32,8 +32,7 @@ class Prices:
     def checksum(self) -> str:
         """SHA-256 of the times and prices, however the source spelled them."""
         digest = hashlib.sha256(self.bars.index.as_unit("us").asi8.astype("<i8").tobytes())
-        # Parsers and spreadsheets disagree on the 16th digit of a price, which single precision hides.
-        digest.update(self.bars[OHLC].to_numpy(dtype="<f4").tobytes())
+        digest.update(self.bars[OHLC].to_numpy(dtype="<f8").tobytes())
         return digest.hexdigest()
 
 
@@ -46,5 +45,10 @@ def bars_from_closes(closes: pd.Series) -> pd.DataFrame:
 
 
 def is_close_only(bars: pd.DataFrame) -> bool:
-    """Whether the bars hold nothing that their closes do not."""
-    return bars_from_closes(bars["Close"]).equals(bars[OHLC])
+    """Whether the bars hold nothing that their closes do not. The first may have lost its predecessor."""
+    opening, high, low, close = (bars[name].to_numpy() for name in OHLC)
+    return (
+        np.array_equal(opening[1:], close[:-1])
+        and np.array_equal(high, np.maximum(opening, close))
+        and np.array_equal(low, np.minimum(opening, close))
+    )
