@@ -58,13 +58,14 @@ class Sheet:
         self, path: Path, first_line: int, decimal: str, as_text: Collection[int], as_times: Collection[int]
     ) -> pd.DataFrame:
         try:
-            # An open file, because pandas would take some paths for addresses or archives.
-            with path.open("rb") as file, warnings.catch_warnings(action="ignore", category=DtypeWarning):
+            with path.open(encoding=self.encoding) as file, warnings.catch_warnings():
+                warnings.simplefilter("ignore", DtypeWarning)
+                # Not skiprows, which loses a row after an empty line that ends in a bare CR.
+                for _ in range(first_line - 1):
+                    file.readline()
                 cells = pd.read_csv(
                     file,
-                    encoding=self.encoding,
                     sep=self.separator,
-                    skiprows=first_line - 1,
                     names=range(max(map(len, self.head.values())) + 1),  # room for a trailing separator
                     dtype=dict.fromkeys(as_text, "category"),
                     parse_dates=list(as_times),
@@ -76,9 +77,11 @@ class Sheet:
         except ParserError as error:
             if ragged := re.search(r"in line (\d+), saw (\d+)", str(error)):
                 problem = f"{ragged[2]} cells are more than the rows above have. Correct or delete the row."
-                raise self.place.fault(int(ragged[1]), problem) from None
+                raise self.place.fault(first_line + int(ragged[1]) - 1, problem) from None
             if unclosed := re.search(r"starting at row (\d+)", str(error)):
-                raise self.place.fault(int(unclosed[1]) + 1, "a quote is never closed. Remove it.") from None
+                raise self.place.fault(
+                    first_line + int(unclosed[1]), "a quote is never closed. Remove it."
+                ) from None
             raise _not_a_table(self.place.name) from None
         return cells.set_axis(pd.RangeIndex(first_line, first_line + len(cells)))
 
@@ -113,17 +116,20 @@ def _read_text(path: Path) -> Sheet:
         raise _not_a_table(path)
     lines = re.split("\r\n|\r|\n", start, maxsplit=HEAD_LINES)[:HEAD_LINES]
     separator = _find_separator(lines)
-    head = _head(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    # Line by line, so that a stray quote in a title cannot swallow the header.
+    head = _head(next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
     return Sheet(Place(str(path)), head, path, separator, decoded.encoding)
 
 
 def _find_separator(lines: list[str]) -> str:
-    """Judged on the lines with most digits, which leaves out titles and notes."""
-    samples = [re.sub(" +", " ", line[:2000]) for line in lines if re.search(r"\d", line)]
-    samples.sort(key=lambda line: sum(map(str.isdigit, line)), reverse=True)
+    """Judged on a typical line among those with most digits, which leaves out titles and notes."""
+    by_digits = sorted(filter(None, lines), key=lambda line: -sum(map(str.isdigit, line)))
+    samples = by_digits[: len(by_digits) // 3 + 1]
+    marks = [set(line) & set(SEPARATORS) for line in samples]
+    typical = samples[marks.index(max(marks, key=marks.count))] if samples else ""
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
-    return sniffer.sniff("\n".join(samples[: min(9, len(samples) // 3 + 1)]), SEPARATORS).delimiter
+    return sniffer.sniff(typical[:2000], SEPARATORS).delimiter
 
 
 def _read_workbook(path: Path) -> Sheet:

@@ -9,19 +9,21 @@ from gansignal.prices.history import OHLC
 # Where a file has several names of one role, the earlier one wins. Case, accents, spaces and
 # punctuation do not count.
 NAMES = {
-    "date": """datetime, open time, gmt time, local time, date, trade date, observation date, time period,
-        dtyyyymmdd, day, data, datum, fecha, дата, 日期, 日付, unix, unix time, epoch""",
+    "date": """datetime, open time, time open, gmt time, local time, date, trade date,
+        observation date, time period, dtyyyymmdd, day, data, datum, fecha, дата, 日期, 日付, unix,
+        unix time, epoch""",
     "time": "time, timestamp, time utc, hour, hora, heure, ora, zeit, uhrzeit, czas, godzina, время, 时间",
-    "Open": """open, open price, opening price, opening, bid open, open bid, o, abertura, apertura, ouverture,
-        ouv, eröffnung, eröffn, erster, otwarcie, открытие, откр, 开盘, 开盘价, 始値""",
-    "High": """high, high price, highest, bid high, high bid, h, max, máxima, máximo, massimo, plus haut,
-        haut, hoch, najwyższy, максимум, макс, 最高, 最高价, 高, 高値""",
-    "Low": """low, low price, lowest, bid low, low bid, l, min, mínima, mínimo, plus bas, bas, tief,
-        najniższy, минимум, мин, 最低, 最低价, 低, 安値""",
-    "Close": """close, close last, close price, closing price, closing, bid close, close bid, c, fechamento,
-        cierre, chiusura, clôture, schluss, schlusskurs, zamknięcie, закрытие, 收盘, 收盘价, 終値, last,
-        last price, último, dernier, zuletzt, ostatnio, цена, price, settle, adj close,
-        adjusted close, rate, kurs, obs value, value""",
+    "Open": """open, open price, opening price, opening, bid open, open bid, o, mid o, abertura,
+        apertura, ouverture, ouv, eröffnung, eröffn, erster, otwarcie, открытие, откр, 开盘, 开盘价,
+        始値""",
+    "High": """high, high price, highest, bid high, high bid, h, mid h, max, máxima, máximo,
+        massimo, plus haut, haut, hoch, najwyższy, максимум, макс, 最高, 最高价, 高, 高値""",
+    "Low": """low, low price, lowest, bid low, low bid, l, mid l, min, mínima, mínimo, plus bas,
+        bas, tief, najniższy, минимум, мин, 最低, 最低价, 低, 安値""",
+    "Close": """close, close last, close price, closing price, closing, bid close, close bid, c,
+        mid c, fechamento, cierre, chiusura, clôture, schluss, schlusskurs, zamknięcie, закрытие,
+        收盘, 收盘价, 終値, last, last price, último, dernier, zuletzt, ostatnio, цена, price, settle,
+        adj close, adjusted close, rate, kurs, obs value, value""",
     "volume": """tick volume, tickvol, volume, vol, v, volumen, wolumen, объём, 成交量, 交易量, 出来高,
         real volume""",
     "symbol": "symbol, ticker, instrument, pair, currency pair, symbol name, name",
@@ -71,6 +73,8 @@ def shortfall(roles: dict[str, list[int]], labels: Sequence[str]) -> str | None:
         return "no one column is named as the close (or several symbols have a column each)"
     if 0 < len(missing) < 3:
         return f"no column is named {' or '.join(missing)}, and bars need all four prices or the close alone"
+    if not missing and plain(labels[roles["Close"][0]]).startswith("adj"):
+        return "the only close is adjusted, which Open, High and Low are not"
     for role in OHLC:
         if len(roles.get(role, ())) > 1:
             first, second = roles[role][:2]

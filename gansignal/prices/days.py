@@ -27,8 +27,8 @@ def parse_days(texts: pd.Series, place: Place) -> pd.Series:
         return next(iter(readings.values()))
 
     if re.fullmatch(r"\d+\.\d+\.\d+\.?", texts.iloc[0]) and readings.keys() & {"%d %m %Y", "%d %m %y"}:
-        # Nobody who writes dates with points puts the month first.
-        readings = {form: days for form, days in readings.items() if not form.startswith("%m")}
+        # Nobody who writes dates with points puts the month, or a short year, first.
+        readings = {form: days for form, days in readings.items() if form.startswith("%d")}
     if "%y %m %d" in readings:
         # Most dates with a short year can be read from either end, but only one way are they in order.
         readings = {form: days for form, days in readings.items() if _is_in_order(days)} or readings

@@ -32,7 +32,6 @@ def find_layout(sheet: Sheet, columns: str | None) -> Layout:
     header, first_row = sheet.head.get(header_line, []), sheet.head[first_line]
     rows = [row for line, row in sheet.head.items() if line >= first_line]
     usual_width = sorted(map(len, rows))[len(rows) // 2]
-    symbol = _ticker(sheet, first_line)
 
     if columns is not None:
         labels = re.split("[,;]", columns) if re.search("[,;]", columns) else columns.split()
@@ -43,9 +42,11 @@ def find_layout(sheet: Sheet, columns: str | None) -> Layout:
         labels = header or _customary_labels(first_row)
     roles = find_roles(labels)
     _settle_times(roles, first_row)
+    symbol = None
     if "Close" not in roles and columns is None:
-        _take_lone_column_as_close(roles, labels)
+        symbol = _take_lone_column_as_close(roles, labels)
 
+    symbol = _ticker(sheet, first_line, roles.get("Close", [])) or symbol
     problem = shortfall(roles, labels) if "date" in roles else "no column holds dates"
     if problem:
         seen = f"--columns {columns}" if columns else shown(", ".join(header or first_row))
@@ -88,11 +89,11 @@ def _is_data(row: list[str]) -> bool:
     return date is not None and any(is_number(cell) for at, cell in enumerate(row) if at != date)
 
 
-def _ticker(sheet: Sheet, first_line: int) -> str | None:
+def _ticker(sheet: Sheet, first_line: int, closes: list[int]) -> str | None:
     """The symbol in the Ticker row that yfinance writes."""
     for line, row in sheet.head.items():
         if line < first_line and row[0].lower() == "ticker" and "Close" not in find_roles(row):
-            symbols = list(dict.fromkeys(filter(None, row[1:])))
+            symbols = list(dict.fromkeys(row[at] for at in closes if 0 < at < len(row) and row[at]))
             if len(symbols) > 1:
                 problem = f"there are several symbols ({', '.join(symbols[:5])}). Save one symbol a file."
                 raise sheet.place.fault(line, problem)
@@ -119,9 +120,12 @@ def _stands_apart(cells: list[str]) -> bool:
 def _settle_times(roles: dict[str, list[int]], row: list[str]) -> None:
     """Leave `date` as the column with the days, and `time` only if it holds times of day."""
     if "time" in roles:
-        cell = "".join(row[roles["time"][0] :][:1])
-        if "date" not in roles or (looks_like_date(cell) and not looks_like_clock(cell)):
+        date, time = ("".join(row[roles.get(role, [len(row)])[0] :][:1]) for role in ("date", "time"))
+        is_stamp = looks_like_date(time) and not looks_like_clock(time)
+        if "date" not in roles or (is_stamp and ":" not in date):
             roles["date"] = roles.pop("time")
+        elif is_stamp:
+            del roles["time"]
     if "date" not in roles:
         taken = {found[0] for found in roles.values()}
         dates = [at for at, cell in enumerate(row) if at not in taken and looks_like_date(cell)]
@@ -129,9 +133,11 @@ def _settle_times(roles: dict[str, list[int]], row: list[str]) -> None:
             roles["date"] = dates[:1]
 
 
-def _take_lone_column_as_close(roles: dict[str, list[int]], labels: list[str]) -> None:
-    """As in Date,EURJPY."""
-    taken = {found[0] for found in roles.values()}
-    free = [at for at, label in enumerate(labels) if label and at not in taken]
-    if len(free) == 1 and not roles.keys() & set(OHLC):
-        roles["Close"] = free
+def _take_lone_column_as_close(roles: dict[str, list[int]], labels: list[str]) -> str | None:
+    """As in Date,EURJPY. Returns the column's name, which may be a symbol."""
+    dates = roles.get("date", [])
+    free = [at for at, label in enumerate(labels) if label and at not in dates and not find_roles([label])]
+    if len(free) != 1 or roles.keys() & set(OHLC):
+        return None
+    roles["Close"] = free
+    return labels[free[0]]

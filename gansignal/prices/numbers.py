@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -52,9 +52,13 @@ def decimal_mark(
             return "." if points > commas else ","
     # What is left is whole numbers, and those like 1.234 and 1,234.
     with_comma = [(line, cell) for line, cell in wanted if "," in cell and is_number(cell)]
+    if separator == ";" and _are_whole(cell for _, cell in wanted):
+        return ","
     if len(with_comma) <= sum("." in cell for _, cell in wanted):
         return "."
-    if separator == ";":  # what spreadsheets write where the comma is the decimal mark
+    # Spreadsheets write semicolons where the comma marks decimals, and a 14195 shows that thousands get none.
+    ungrouped = any(re.fullmatch(r"[1-9]\d{3,4}", cell) for _, cell in others)
+    if separator == ";" or (separator != "," and ungrouped):
         return ","
     line, cell = min(with_comma)
     raise place.fault(
@@ -62,6 +66,13 @@ def decimal_mark(
         f"the comma in {shown(cell)} could mark decimals or thousands. "
         "Save the numbers with a decimal point and no thousands marks.",
     )
+
+
+def _are_whole(cells: Iterable[str]) -> bool:
+    """Beside 998, a 1.012 is a thousand and twelve."""
+    filled = list(filter(None, cells))
+    whole = all(re.fullmatch(r"\d{3}|[1-9]\.\d{3}", cell) for cell in filled)
+    return whole and any(map(str.isdecimal, filled))
 
 
 def to_numbers(cells: pd.Series, decimal: str, column: str, place: Place) -> pd.Series:

@@ -81,7 +81,7 @@ def _open_file(path: Path, settings: DataSettings) -> Prices:
 
     rows = read_price_file(path, settings.columns, settings.date_format)
     bars, repairs = _to_bars(rows, settings.repair)
-    symbol = settings.symbol or rows.symbol or path.stem
+    symbol = settings.symbol or (rows.symbol if find_pair(rows.symbol or "") else None) or path.stem
     origin = f"Prices from the file {rows.place.name}."
     return _describe(bars, repairs, settings, source="file", name=path.name, origin=origin, symbol=symbol)
 

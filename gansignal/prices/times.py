@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from gansignal.errors import InputError
 from gansignal.prices.clocks import cell_text, distinct_cells, parse_clocks
@@ -28,13 +29,16 @@ def looks_like_date(cell: str) -> bool:
 
 def is_iso_stamp(cell: str) -> bool:
     """Year first, with a time of day and no zone: pandas reads these without a step through Python."""
-    return bool(re.fullmatch(r"\d{4}[-./]?\d\d[-./]?\d\d[ T](\d\d:\d\d(:\d\d(\.\d+)?)?|\d{6})", cell))
+    shape = r"\d{4}[-./]?\d\d[-./]?\d\d[ T](\d\d:\d\d(:\d\d(\.\d+)?)?|\d{6})"
+    return bool(re.fullmatch(shape, cell) and guess_datetime_format(cell))
 
 
 def parse_times(
     dates: pd.Series, clocks: pd.Series | None, date_format: str | None, place: Place
 ) -> pd.DataFrame:
     """Each row's `time`, and the `offset` from UTC in minutes that was written beside it (else 0)."""
+    if clocks is not None and clocks.isna().all():
+        clocks = None
     if clocks is not None and date_format and re.search("%[HI]", date_format):
         dates, clocks = dates.astype(str) + " " + clocks.astype(str), None
     stamps = _parse_stamps(dates, date_format, place)
