@@ -30,15 +30,7 @@ def read_frame(frame: pd.DataFrame | pd.Series, date_format: str | None) -> Rows
         raise InputError(f"{PLACE.name} has the columns {labels[:12]}: {problem}. Rename or drop columns.")
 
     cells = pd.DataFrame({role: frame.iloc[:, found[0]].array for role, found in roles.items()})
-    cells = _with_dates(cells, frame.index)
-    offsets = None
-    if isinstance(cells["date"].dtype, pd.DatetimeTZDtype):
-        clock_times = cells["date"].dt.tz_localize(None)
-        offsets = (clock_times - cells["date"].dt.tz_convert(None)).dt.total_seconds() / 60
-        cells["date"] = clock_times
-    rows = to_rows(cells, PLACE, date_format=date_format)
-    if offsets is not None:
-        rows.table["offset"] = offsets
+    rows = to_rows(_with_dates(cells, frame.index), PLACE, date_format=date_format)
     return rows._replace(symbol=rows.symbol or (symbol if symbol and not find_roles([symbol]) else None))
 
 

@@ -20,6 +20,7 @@ _DATE = re.compile(
     r"|(?:\d{5,6}|\d{8,19})(?:[.,]\d+)?$|1[.,]\d+e\+?(?:0?9|12|15)$)",
     re.IGNORECASE,
 )
+_OFFSET = r"Z|[-+]\d\d:?\d\d"
 _UNIX_TO_SERIAL_DAYS = 25_569
 
 
@@ -28,9 +29,9 @@ def looks_like_date(cell: str) -> bool:
 
 
 def is_iso_stamp(cell: str) -> bool:
-    """Year first, with a time of day and no zone: pandas reads these without a step through Python."""
+    """Year first, with a time of day: pandas reads these without a step through Python."""
     shape = r"\d{4}[-./]?\d\d[-./]?\d\d[ T](\d\d:\d\d(:\d\d(\.\d+)?)?|\d{6})"
-    return bool(re.fullmatch(shape, cell) and guess_datetime_format(cell))
+    return bool(re.fullmatch(f"{shape}({_OFFSET})?", cell) and guess_datetime_format(cell))
 
 
 def parse_times(
@@ -55,17 +56,22 @@ def parse_times(
 
 
 def _parse_stamps(dates: pd.Series, date_format: str | None, place: Place) -> pd.DataFrame:
+    if isinstance(dates.dtype, pd.DatetimeTZDtype):
+        times = dates.dt.tz_localize(None)
+        return pd.DataFrame(
+            {"time": times, "offset": (times - dates.dt.tz_convert(None)).dt.total_seconds() / 60}
+        )
     if dates.dtype.kind == "M":
         return pd.DataFrame({"time": dates, "offset": 0})
     if date_format and re.search("%[HI]", date_format):
         texts = dates.astype(str).str.strip()
         if "%z" in date_format:
-            texts = texts.str.replace(r"(Z|[-+]\d\d:?\d\d)$", "", regex=True).str.strip()
+            texts = texts.str.replace(f"({_OFFSET})$", "", regex=True).str.strip()
         return pd.DataFrame({"time": _by_format(texts, date_format.replace("%z", "").strip()), "offset": 0})
     first = str(dates.iloc[0]).strip()
     if not date_format and re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", first, re.IGNORECASE):
         return pd.DataFrame({"time": _from_numbers(pd.to_numeric(dates, errors="coerce")), "offset": 0})
-    if not date_format and is_iso_stamp(first):
+    if not date_format and is_iso_stamp(first) and not re.search(f"({_OFFSET})$", first):
         with contextlib.suppress(ValueError):
             times = pd.to_datetime(dates.astype(object), format="ISO8601", cache=False)
             at_midnight = dates[times == times.dt.normalize()]
@@ -77,12 +83,24 @@ def _parse_stamps(dates: pd.Series, date_format: str | None, place: Place) -> pd
 def _from_days_and_clocks(dates: pd.Series, date_format: str | None, place: Place) -> pd.DataFrame:
     """Days and times of day repeat, so each is parsed once."""
     codes, distinct = distinct_cells(dates)
-    halves = [_BEFORE_CLOCK.split(cell_text(stamp), maxsplit=1) for stamp in distinct.tolist()]
-    day_codes, texts = distinct_cells(pd.Series([half[0] for half in halves], distinct.index, dtype=object))
+    day_texts, clock_texts = _split_stamps(distinct.tolist())
+    day_codes, texts = distinct_cells(pd.Series(day_texts, distinct.index, dtype=object))
     days = _by_format(texts, date_format) if date_format else parse_days(texts, place)
-    stamps = parse_clocks(pd.Series([half[1] if half[1:] else "00:00" for half in halves], dtype=object))
+    stamps = parse_clocks(pd.Series(clock_texts, dtype=object))
     stamps["time"] = days.to_numpy()[day_codes] + stamps["time"].to_numpy()
     return stamps.take(codes).set_axis(dates.index)
+
+
+def _split_stamps(cells: list[object]) -> tuple[list[str], list[str]]:
+    stamps = list(map(cell_text, cells))
+    gap = _BEFORE_CLOCK.search(stamps[0])
+    # Where all stamps are laid out like the first, slices do the work of a search in each.
+    if gap and gap[0]:
+        start, end = gap.span()
+        if {stamp[start:end] for stamp in stamps} == {gap[0]} and len(set(map(len, stamps))) == 1:
+            return [stamp[:start] for stamp in stamps], [stamp[end:] for stamp in stamps]
+    halves = [_BEFORE_CLOCK.split(stamp, maxsplit=1) for stamp in stamps]
+    return [half[0] for half in halves], [half[1] if half[1:] else "00:00" for half in halves]
 
 
 def _by_format(texts: pd.Series, date_format: str) -> pd.Series:
@@ -104,15 +122,16 @@ def _from_numbers(numbers: pd.Series) -> pd.Series:
             texts = distinct.map(cell_text)
             times = pd.to_datetime(texts.where(texts.str.len() == digits), format=form, errors="coerce")
             return times.take(codes).set_axis(numbers.index)
-    serial_seconds = np.round((value - _UNIX_TO_SERIAL_DAYS) * 86_400)
-    # Row by row, as Binance went from milliseconds to microseconds in 2025.
-    sizes = [(value >= low) & (value < 70 * low) for low in (1e8, 1e11, 1e14, 1e17)]
-    micros = np.select(
-        [(value >= 10_000) & (value < 80_000), *sizes],
-        [serial_seconds * 1e6, value * 1e6, value * 1e3, value, value / 1e3],
-        default=np.nan,
-    )
-    return pd.Series(micros.round().astype("datetime64[us]"), index=numbers.index)
+    if value[0] < 80_000:
+        seconds = np.round((value - _UNIX_TO_SERIAL_DAYS) * 86_400)
+        micros = np.where((value >= 10_000) & (value < 80_000), seconds * 1e6, np.nan)
+    else:
+        # Row by row, as Binance went from milliseconds to microseconds in 2025.
+        unit = np.searchsorted([1e8, 1e11, 1e14, 1e17, 9e18], value)
+        micros = np.round(value * np.array([np.nan, 1e6, 1e3, 1, 1e-3, np.nan])[unit])
+    known = ~np.isnan(micros)
+    times = np.where(known, micros, 0).astype("int64").view("datetime64[us]")
+    return pd.Series(times, index=numbers.index).where(known)
 
 
 def _refuse_missing(parsed: pd.Series, cells: pd.Series, expected: str, place: Place) -> None:
