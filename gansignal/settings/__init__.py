@@ -1,5 +1,21 @@
 """Every setting, declared once with its help and its valid range."""
 
-from gansignal.settings.data import DataSettings
+from dataclasses import dataclass
 
-__all__ = ["DataSettings"]
+from gansignal.settings.data import DataSettings
+from gansignal.settings.declaration import setting
+from gansignal.settings.fit import FitSettings
+from gansignal.settings.model import ModelSettings
+from gansignal.settings.sweep import SweepSettings
+from gansignal.settings.trading import TradingSettings
+
+__all__ = ["DataSettings", "FitSettings", "ModelSettings", "Settings", "SweepSettings", "TradingSettings"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(TradingSettings, ModelSettings, DataSettings):
+    """All that decides a backtest."""
+
+    title = "Trading"
+
+    strategy: str | None = setting(None, "A Python file with your own subclass of VoteStrategy.")

@@ -9,6 +9,8 @@ from gansignal.settings.declaration import Group, setting
 
 @dataclass(frozen=True, kw_only=True)
 class DataSettings(Group):
+    title = "Prices"
+
     data: str | None = setting(None, "A price file (CSV, text or xlsx), in place of a source.")
     source: str | None = setting(
         None, "Where prices come from; the bundled ECB rates if there is no file.", choices=("ecb", "yahoo")

@@ -1,0 +1,28 @@
+"""python -m gansignal.backtest"""
+
+from collections import ChainMap
+from collections.abc import Sequence
+from typing import Any
+
+from gansignal import api, commandline
+from gansignal.commandline import Output, Schedules
+from gansignal.settings import Settings
+
+
+def backtest(values: ChainMap[str, Any]) -> None:
+    """Train at every bar, trade the votes through backtesting.py, and report profit and recovery factor."""
+    settings, output = Settings.among(values | {"schedule": Settings.schedule}), Output.among(values)
+
+    from gansignal.reporting import backtest_report, files, terminal
+
+    files.require_free(output.out, "backtest")
+    result = api.run_backtest(settings=settings, schedules=values.get("schedule", "all"))
+    terminal.conclude(backtest_report.terminal(result), api.write_report(result, output.out), output.json)
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    commandline.run("backtest", backtest, [Settings, Schedules, Output], words)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""What the four commands share: flags made from the settings, --config, and how errors end. It imports little."""
+
+import inspect
+import io
+import sys
+from collections import ChainMap
+from collections.abc import Callable, Sequence
+from dataclasses import Field, dataclass
+from typing import Annotated, Any
+
+from cyclopts import App, CycloptsError, Parameter
+
+from gansignal import __version__
+from gansignal.errors import InputError
+from gansignal.schedules import SCHEDULES
+from gansignal.settings.config_file import read_config
+from gansignal.settings.declaration import (
+    Group,
+    checked,
+    declared_fields,
+    described,
+    setting,
+    takes_several,
+)
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+@dataclass(frozen=True, kw_only=True)
+class Printing(Group):
+    title = "Files"
+
+    config: str | None = setting(None, "A TOML file of settings. Flags override it.")
+    json: bool = setting(False, "Print the summary as JSON, and nothing else, on standard output.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output(Printing):
+    out: str | None = setting(None, "The folder for the report and its files; one under reports/ by default.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedules(Group):
+    """Takes the place of the single schedule, in the commands that compare several."""
+
+    schedule: tuple[str, ...] = setting((), "The schedules to compare; all by default.", choices=(*SCHEDULES, "all"))
+
+
+def run(
+    name: str,
+    action: Callable[..., None],
+    groups: Sequence[type[Group]],
+    words: Sequence[str] | None,
+    positional: str = "",
+) -> None:
+    """Call `action` with the values given for the settings of `groups`: the flags', then the file's."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a letter of a file's name
+    known = {key: declared for group in groups for key, declared in declared_fields(group).items()}
+    try:
+        given = _parse(name, action, groups, known, words, positional)
+        if given is None:
+            return
+        values = read_config(given["config"], known) if "config" in given else {}
+        if given.keys() & {"data", "source"}:  # either flag replaces the file's choice of prices
+            values = {key: value for key, value in values.items() if key not in ("data", "source")}
+        action(ChainMap({key: checked(known[key], value) for key, value in given.items()}, values))
+    except (InputError, CycloptsError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(INTERRUPTED)
+
+
+def _parse(
+    name: str, action: Callable[..., None], groups: Sequence[type[Group]], known: dict[str, Field[Any]], words: Sequence[str] | None, positional: str
+) -> dict[str, Any] | None:
+    """The flags that were given, as text; None once --help or --version is answered."""
+
+    def command(*arguments: Any, **flags: Any) -> None:
+        pass
+
+    parameters = [_parameter(declared, _title(key, groups), key == positional) for key, declared in known.items()]
+    command.__signature__ = inspect.Signature(sorted(parameters, key=lambda own: own.kind))  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app = App(name=f"gansignal {name}", help=action.__doc__, version=__version__, help_format="plaintext")
+    app.default(command)
+    chosen, bound, _ = app.parse_args(words, exit_on_error=False, print_error=False)
+    if chosen is command:
+        return dict(bound.arguments)
+    chosen(*bound.args, **bound.kwargs)
+    return None
+
+
+def _title(key: str, groups: Sequence[type[Group]]) -> str:
+    owners = [base for group in groups for base in group.__mro__[-3::-1] if key in declared_fields(base)]
+    return owners[0].title
+
+
+def _parameter(declared: Field[Any], title: str, positional: bool) -> inspect.Parameter:
+    several = takes_several(declared) or declared.name == "vary"
+    kind = bool if declared.type is bool else list[str] if several else str
+    style = Parameter(
+        help=described(declared), group=title, show_default=False, consume_multiple=several or None, negative_iterable=()
+    )
+    place = inspect.Parameter.POSITIONAL_OR_KEYWORD if positional else inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(declared.name, place, default=None, annotation=Annotated[kind, style])

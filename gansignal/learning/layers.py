@@ -1,0 +1,56 @@
+"""A dense layer, forward and back. Its parameters lie unit by unit: the weights, then the bias."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from gansignal.compiler import inline
+from gansignal.learning.lanes import Lanes, fma
+from gansignal.learning.rows import Rows
+
+
+def weight_mask(sizes: Sequence[int]) -> np.ndarray:
+    """1 at each weight and 0 at each bias of a network whose layers, inputs first, have these sizes."""
+    layers = [np.tile([1] * inputs + [0], units) for inputs, units in itertools.pairwise(sizes)]
+    return np.concatenate(layers).astype(np.float32)
+
+
+@inline
+def layer_size(input_count: int, units: int) -> int:
+    return (input_count + 1) * units
+
+
+@inline
+def dense(layer: Rows, inputs: Rows, input_count: int, sums: Rows, units: int) -> None:
+    for unit in range(units):
+        weights = layer + layer_size(input_count, unit)
+        total = weights[input_count]
+        for i in range(input_count):
+            total = fma(weights[i], inputs[i], total)
+        sums[unit] = total
+
+
+@inline
+def pass_back(layer: Rows, errors: Rows, units: int, slopes: Rows, input_count: int) -> None:
+    """Turn the `slopes` of the layer below into its errors, given this layer's."""
+    for i in range(input_count):
+        total = layer[i] * errors[0]
+        for unit in range(1, units):
+            total = fma(layer[layer_size(input_count, unit) + i], errors[unit], total)
+        slopes[i] = slopes[i] * total
+
+
+@inline
+def add_gradient(target: Rows, keep: Lanes, errors: Rows, units: int, inputs: Rows, input_count: int) -> None:
+    """Add the layer's gradient to `target`, after scaling its weights by `keep`.
+
+    With a buffer as the target and `keep` 1, this sums a batch. With the layer itself, errors times
+    minus the rate, and `keep` 1 - rate x decay, it is a whole step of descent with no buffer.
+    """
+    for unit in range(units):
+        row = target + layer_size(input_count, unit)
+        error = errors[unit]
+        for i in range(input_count):
+            row[i] = fma(error, inputs[i], keep * row[i])
+        row[input_count] = row[input_count] + error

@@ -1,0 +1,98 @@
+"""Memory for kernels. `Rows` points at consecutive lanes: `rows[i]` reads or writes, `rows + i` moves on."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from gansignal.learning.lanes import LanesType, spread
+
+Rows = Any
+
+_CACHE_LINE = 64
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """A float32 array, lanes on its last axis, whose vectors do not straddle cache lines."""
+    size = 4 * math.prod(shape)
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(np.float32).reshape(shape)
+
+
+def in_lanes(runs: Any, width: int) -> np.ndarray:
+    """An array with a run on each first index, turned to have a run in each lane. Spare lanes hold zeros."""
+    values = np.moveaxis(np.asarray(runs), 0, -1)
+    lanes = aligned_zeros(*values.shape[:-1], width)
+    lanes[..., : values.shape[-1]] = values
+    return lanes
+
+
+class RowsType(types.Type):
+    def __init__(self, width: int) -> None:
+        self.lanes = LanesType(width)
+        super().__init__(f"Rows{width}")
+
+
+register_model(RowsType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, kind.lanes.vector.as_pointer())
+)
+
+
+@intrinsic(prefer_literal=True)
+def rows_of(typing: Any, array: Any, width: Any) -> Any:
+    """The rows of a contiguous float32 array whose last axis has the constant length `width`."""
+    rows = RowsType(width.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.bitcast(data, context.get_value_type(rows))
+
+    return rows(array, width), emit
+
+
+@intrinsic(prefer_literal=True)
+def local_rows(typing: Any, count: Any, width: Any) -> Any:
+    """A constant `count` of rows on the stack. Nothing aliases them, so LLVM can keep them in registers."""
+    rows = RowsType(width.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once(builder, rows.lanes.vector, size=count.literal_value)
+
+    return rows(count, width), emit
+
+
+@type_callable(operator.add)
+def _type_offset(context: Any) -> Any:
+    return lambda rows, index: rows if isinstance(rows, RowsType) else None
+
+
+@type_callable(operator.getitem)
+def _type_read(context: Any) -> Any:
+    return lambda rows, index: rows.lanes if isinstance(rows, RowsType) else None
+
+
+@type_callable(operator.setitem)
+def _type_write(context: Any) -> Any:
+    return lambda rows, index, value: types.none if isinstance(rows, RowsType) else None
+
+
+@lower_builtin(operator.add, RowsType, types.Integer)
+def _offset(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.gep(values[0], [values[1]], inbounds=True)
+
+
+@lower_builtin(operator.getitem, RowsType, types.Integer)
+def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_offset(context, builder, signature, values), align=4)
+
+
+@lower_builtin(operator.setitem, RowsType, types.Integer, types.Any)
+def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes = spread(context, builder, values[2], signature.args[2], signature.args[0].lanes)
+    builder.store(lanes, _offset(context, builder, signature, values), align=4)
+    return context.get_dummy_value()

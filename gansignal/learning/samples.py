@@ -1,0 +1,56 @@
+"""What the networks see of the prices. Every value at a bar comes from that bar and earlier ones."""
+
+import numpy as np
+
+from gansignal.settings.model import MIN_SAMPLES
+
+VOLATILITY_BARS = 60
+BREAK_SIGMAS = 4.0
+_BREAK_PLACES = 40
+
+
+def scaled_changes(closes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each bar's tanh(r / s), and whether s is above zero.
+
+    r is the log return, and s the root mean square of the last 60 of them. The first bar has neither.
+    """
+    returns = np.log(closes / np.concatenate([closes[:1], closes[:-1]]))
+    squares = returns**2
+    total = squares.copy()
+    for lag in range(1, VOLATILITY_BARS):  # a running sum would leave flat prices a rounding error
+        total[lag:] += squares[:-lag]
+    volatility = np.sqrt(total / np.clip(np.arange(len(closes)), 1, VOLATILITY_BARS))
+    moving = volatility > 0
+    return np.tanh(returns / np.where(moving, volatility, 1)).astype(np.float32), moving
+
+
+def window_sizes(changes: np.ndarray, bars: np.ndarray, lags: int, window: int) -> np.ndarray:
+    """How many of the latest samples each of `bars` trains on; 0 where they hold nothing but zeros."""
+    sizes = _since_break(changes, bars, lags, np.clip(bars - lags, 0, window), window)
+    moves = np.concatenate([[0], np.cumsum(changes != 0)])
+    return np.where(moves[bars + 1] > moves[np.maximum(bars + 1 - sizes - lags, 0)], sizes, 0)
+
+
+def _since_break(changes: np.ndarray, bars: np.ndarray, lags: int, sizes: np.ndarray, window: int) -> np.ndarray:
+    """Cut each window at its clearest break, if it has one.
+
+    A long window learns a steady pattern best, and a changed one worst. A break is a place where the mean
+    product of a change and one of its lags differs, before and after, by over four standard errors.
+    """
+    clearest = np.full(len(bars), BREAK_SIGMAS**2)
+    cut = sizes.copy()
+    count = np.maximum(sizes, 1)
+    for lag in range(1, lags + 1):
+        products = np.zeros(len(changes))
+        products[lag:] = changes[lag:] * changes[:-lag]
+        sums, squares = products.cumsum(), (products**2).cumsum()
+        latest = sums[bars]
+        mean = (latest - sums[bars - sizes]) / count
+        variance = np.maximum((squares[bars] - squares[bars - sizes]) / count - mean**2, 1e-6)
+        for recent in np.unique(np.geomspace(MIN_SAMPLES, window, _BREAK_PLACES).astype(int)):
+            older = sizes - recent
+            excess = latest - sums[np.maximum(bars - recent, 0)] - recent * mean
+            score = excess**2 * count / (variance * recent * np.maximum(older, 1))
+            clearer = (older >= MIN_SAMPLES) & (score > clearest)
+            clearest[clearer], cut[clearer] = score[clearer], recent
+    return cut

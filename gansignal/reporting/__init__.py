@@ -1,0 +1,1 @@
+"""What users read: terminal tables, output files and HTML reports."""

@@ -1,0 +1,65 @@
+"""How figures are written, the same on the terminal and on a page."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from gansignal.prices import Prices
+
+Format = Callable[[Any], str]
+
+
+def number(pattern: str, unit: str = "") -> Format:
+    """-inf marks a median that fell on a failed seed; NaN and +inf, a ratio that is undefined."""
+
+    def write(value: Any) -> str:
+        if pd.isna(value) or value == math.inf:
+            return "n/a"
+        return "failed" if value == -math.inf else format(value, pattern) + unit
+
+    return write
+
+
+count, ratio, loss = number(",.0f"), number("z.2f"), number(".4g")
+percent, signed_percent, points = number(".1f", "%"), number("+z.1f", "%"), number("+z.1f")
+
+
+def money(cash: float, sign: str = "") -> Format:
+    """Small accounts get their cents."""
+    return number(f"{sign}z,.{0 if cash >= 100_000 else 2}f")
+
+
+def currency(prices: Prices) -> str:
+    return prices.currency or "quote currency"
+
+
+def profit_label(prices: Prices) -> str:
+    return f"Net profit\n({currency(prices)}{', indicative' if prices.close_only else ''})"
+
+
+def time_pattern(times: pd.DatetimeIndex) -> str:
+    return "%Y-%m-%d" if (times == times.normalize()).all() else "%Y-%m-%d %H:%M"
+
+
+class Column(NamedTuple):
+    key: str
+    label: str
+    write: Format = str
+
+
+class Table(NamedTuple):
+    """Text, ready to show. The first column names the row."""
+
+    labels: list[str]
+    rows: list[list[str]]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], records: Sequence[Mapping[str, Any]]) -> "Table":
+        rows = [[column.write(record.get(column.key)) for column in columns] for record in records]
+        return cls([column.label for column in columns], rows)
+
+    def turned(self) -> "Table":
+        labels, *rows = map(list, zip(self.labels, *self.rows, strict=True))
+        return Table(labels, rows)

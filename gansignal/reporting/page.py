@@ -1,0 +1,18 @@
+"""Fills in the HTML templates. Whatever is not marked safe is escaped."""
+
+from typing import Any
+
+import jinja2
+
+from gansignal import __version__
+
+
+def render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gansignal.reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(version=__version__, **values)

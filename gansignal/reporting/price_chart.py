@@ -1,0 +1,59 @@
+"""The zoomable price chart, in Bokeh. backtesting.py's own page calls out to two web hosts, so it is not used."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from bokeh.embed import json_item
+from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.plotting import figure
+from bokeh.resources import Resources
+
+from gansignal.reporting.charts import GREY, RED, outline
+
+MOST_TRADES = 3000
+_MOST_BARS = 100_000
+_GREEN = "#2a9058"
+
+
+class PriceChart(NamedTuple):
+    script: str
+    item: Any
+
+
+def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: str) -> PriceChart:
+    """Each schedule's marks carry its name, by which the page shows one schedule at a time."""
+    tools = "xpan,xwheel_zoom,box_zoom,reset"
+    chart: Any = figure(height=380, sizing_mode="stretch_width", x_axis_type="datetime", tools=tools)
+    chart.toolbar.logo, chart.toolbar_location = None, "above"
+    chart.grid.grid_line_color, chart.y_range.only_visible = "#eceef2", True
+    shown = closes.iloc[outline(closes.to_numpy(), _MOST_BARS)]
+    chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=GREY)
+
+    entries = []
+    for name, listed in trades.items():
+        latest = listed.tail(MOST_TRADES)
+        columns = {key: latest[key].to_numpy() for key in ("entry_time", "entry_price", "exit_time", "exit_price", "pnl")}
+        source = ColumnDataSource(
+            columns
+            | {
+                "size": latest["size"].to_numpy(float),
+                "marker": np.where(latest["size"] > 0, "triangle", "inverted_triangle").tolist(),
+                "colour": np.where(latest["pnl"] > 0, _GREEN, RED).tolist(),
+            }
+        )
+        marks = {"source": source, "color": "colour", "tags": [name]}
+        chart.segment("entry_time", "entry_price", "exit_time", "exit_price", line_width=2, **marks)
+        entries.append(chart.scatter("entry_time", "entry_price", marker="marker", size=9, **marks))
+
+    tips = [
+        ("entry", f"@entry_time{{{pattern}}} at @entry_price{{0.[00000]}}"),
+        ("exit", f"@exit_time{{{pattern}}} at @exit_price{{0.[00000]}}"),
+        ("units", "@size{0,0}"),
+        ("profit", "@pnl{0,0.00}"),
+    ]
+    formatters: Any = {"@entry_time": "datetime", "@exit_time": "datetime"}
+    chart.add_tools(HoverTool(renderers=entries, tooltips=tips, formatters=formatters))
+    script = Resources(mode="inline", components=["bokeh"], log_level="warn").render_js()
+    return PriceChart(script, json_item(chart))

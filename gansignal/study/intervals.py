@@ -1,0 +1,63 @@
+"""How far luck could have moved a sum of returns."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+LEVEL = 0.05
+_FEWEST_MOVES = 20  # with fewer, the normal approximation cannot be trusted
+
+
+class Interval(NamedTuple):
+    """In percent of the starting cash."""
+
+    estimate: float
+    low: float
+    high: float
+    excludes_zero: bool
+
+    def __str__(self) -> str:
+        return f"{self.low:+.1f}% to {self.high:+.1f}%"
+
+
+def standard_error(returns: np.ndarray) -> np.ndarray:
+    """Of the sum along the last axis, by Newey and West (1987) with one lag.
+
+    Trading returns are all but uncorrelated, so further lags would add more noise than they remove.
+    """
+    centred = returns - returns.mean(axis=-1, keepdims=True)
+    neighbours = np.einsum("...i,...i", centred[..., 1:], centred[..., :-1])
+    return np.sqrt(np.einsum("...i,...i", centred, centred) + neighbours, dtype=float)
+
+
+def critical_value(tried: int) -> float:
+    """The standard errors that a two-sided interval needs, to hold for all of `tried` at once."""
+    return NormalDist().inv_cdf(1 - LEVEL / (2 * max(tried, 1)))
+
+
+def total_interval(returns: np.ndarray, tried: int = 1) -> Interval:
+    """The 95% interval for the sum of `returns`, widened if it was picked from several."""
+    total, margin = 100 * float(returns.sum()), 100 * float(standard_error(returns)) * critical_value(tried)
+    clear = abs(total) > margin and np.count_nonzero(returns) >= _FEWEST_MOVES
+    return Interval(total, total - margin, total + margin, bool(clear))
+
+
+def paired(differences: np.ndarray, tried: int) -> pd.DataFrame:
+    """For each row of differences in returns, its sum and an interval that holds for all of `tried` at once."""
+    total = 100 * differences.sum(axis=-1, dtype=float)
+    margin = 100 * standard_error(differences) * critical_value(tried)
+    return pd.DataFrame({"difference": total, "difference_low": total - margin, "difference_high": total + margin})
+
+
+def return_sentence(name: str, interval: Interval, tried: int) -> str:
+    subject = f"The best of {tried} schedules, {name}," if tried > 1 else f"The {name} schedule"
+    allowance = " that allows for that choice" if tried > 1 else ""
+    if not interval.excludes_zero:
+        finding = "that cannot be told from zero"
+    elif interval.estimate > 0:
+        finding = "that is above zero, though the market's drift may explain it, which a sweep tests"
+    else:
+        finding = "that is below zero"
+    return f"{subject} returned {interval.estimate:+.1f}%, with a 95% interval{allowance} of {interval}: {finding}."

@@ -1,0 +1,1 @@
+"""Sweeps: a grid of settings, packed into blocks, run, stored and ranked."""

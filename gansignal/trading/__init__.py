@@ -1,0 +1,1 @@
+"""From the networks' outputs to votes, trades and figures."""
