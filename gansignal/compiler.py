@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import logging
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,14 +28,17 @@ def shared(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
-def kernel(function: Callable[..., Any], *variant: object) -> Callable[..., Any]:
-    """Compile `function` at its first call. `variant` names the constants that it closes over.
+@functools.cache
+def kernel(function: Any, *variant: int) -> Callable[..., Any]:
+    """`function`, compiled at its first call. `variant` tells apart the types that it is called with.
 
-    Numba's cache watches only the function's own file. Its files are named after the function,
-    so a name that holds a digest of all compiled source keeps an outdated kernel from loading.
+    Numba's cache watches only the function's own file, and names its files after the function. So the
+    name holds a digest of all compiled source, which keeps an outdated kernel from loading, and the
+    variant, which keeps processes that compile at the same time out of each other's files.
     """
-    function.__qualname__ = "_".join(map(str, [function.__name__, *variant, source_digest()]))
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    named = types.FunctionType(function.__code__, function.__globals__)
+    named.__qualname__ = "_".join(map(str, [function.__name__, *variant, source_digest()]))
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(named)
 
 
 @functools.cache

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gansignal.compiler import kernel
+from gansignal.learning.fixed import Fixed
 from gansignal.learning.descent import HUGE, first_state, optimizer_index
 from gansignal.learning.layers import weight_mask
 from gansignal.learning.processor import NARROW
-from gansignal.learning.regression_kernel import Block, regression_kernels
+from gansignal.learning.regression_kernel import Block, learn, measure
 from gansignal.learning.rows import aligned_zeros
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.parallel import Tick, ignore
@@ -43,6 +45,7 @@ def train(
     mask = weight_mask(sizes)
     batch_size = training_rows if isinstance(settings.batch_size, str) else min(settings.batch_size, training_rows)
     block = Block(
+        width=Fixed(NARROW),
         table=lanes,
         training_rows=training_rows,
         sizes=np.array(sizes),
@@ -55,17 +58,16 @@ def train(
         slopes=aligned_zeros(sum(sizes), NARROW),
     )
 
-    learn, measure = regression_kernels(NARROW)
     stride = max(1, _WORK_PER_CALL // len(mask))
     losses = aligned_zeros(settings.epochs, 2, NARROW)
     shuffler = np.random.default_rng(0)  # each split's rows are in an order of its own already
     for epoch, rate in enumerate(settings.rates_from(OPTIMIZERS[optimizer].fit_lr)):
         order = shuffler.permutation(training_rows)
         for begin in range(0, training_rows, stride):
-            learn(block, order, begin, min(begin + stride, training_rows), epoch, rate)
+            kernel(learn, NARROW)(block, order, begin, min(begin + stride, training_rows), epoch, rate)
             tick(min(stride, training_rows - begin) / training_rows / settings.epochs)
         for begin in range(0, len(lanes), stride):
-            measure(block, begin, min(begin + stride, len(lanes)), losses[epoch])
+            kernel(measure, NARROW)(block, begin, min(begin + stride, len(lanes)), losses[epoch])
             tick(0)
 
     sound = (np.abs(block.state[: len(mask)]) < HUGE).all(axis=0) & np.isfinite(losses[-1]).all(axis=0)

@@ -1,14 +1,13 @@
 """The training loop of a regression network of any depth, compiled, for a block of runs."""
 
-import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.compiler import inline, kernel
+from gansignal.compiler import inline
 from gansignal.learning.activations import relu, sigmoid, softplus, tanh
 from gansignal.learning.descent import descend
+from gansignal.learning.fixed import Fixed
 from gansignal.learning.lanes import Lanes, fma
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
@@ -21,6 +20,7 @@ _RELU, _SOFTPLUS, _TANH = map(ACTIVATIONS.index, ("relu", "softplus", "tanh"))
 class Block(NamedTuple):
     """A block's whole state. `table`, `state`, `values` and `slopes` have the lanes on their last axis."""
 
+    width: Fixed
     table: np.ndarray  # by row, those that train first: the inputs, the target, and the row's weight
     training_rows: int
     sizes: np.ndarray  # of the layers, inputs first
@@ -33,38 +33,35 @@ class Block(NamedTuple):
     slopes: np.ndarray
 
 
-@functools.cache
-def regression_kernels(width: int) -> tuple[Callable[..., None], Callable[..., None]]:
-    def learn(block: Block, order: np.ndarray, begin: int, end: int, epoch: int, rate: float) -> None:
-        """Train on a stretch of an epoch's `order` of rows. A batch may carry on in the next call."""
-        float_mode = swap_float_mode(FLUSH_DENORMALS)
-        table, state = rows_of(block.table, width), rows_of(block.state, width)
-        values, slopes = rows_of(block.values, width), rows_of(block.slopes, width)
-        inputs, size = block.sizes[0], block.batch_size
-        zero = 0.0 * table[0]
-        for i in range(begin, end):
-            batch = i // size
-            count = min(size, len(order) - batch * size)
-            row = table + order[i] * (inputs + 2)
-            error = _forward(block, state, row, values, slopes) - row[inputs]
-            _backward(block, state, state + len(block.weight_mask), values, slopes, error * (1.0 / count))
-            if i + 1 == batch * size + count:
-                updates = epoch * ((len(order) + size - 1) // size) + batch + 1
-                descend(block.optimizer, state, block.weight_mask, zero + rate, zero, updates)
-        swap_float_mode(float_mode)
+def learn(block: Block, order: np.ndarray, begin: int, end: int, epoch: int, rate: float) -> None:
+    """Train on a stretch of an epoch's `order` of rows. A batch may carry on in the next call."""
+    float_mode = swap_float_mode(FLUSH_DENORMALS)
+    table, state = rows_of(block.table, block.width), rows_of(block.state, block.width)
+    values, slopes = rows_of(block.values, block.width), rows_of(block.slopes, block.width)
+    inputs, size = block.sizes[0], block.batch_size
+    zero = 0.0 * table[0]
+    for i in range(begin, end):
+        batch = i // size
+        count = min(size, len(order) - batch * size)
+        row = table + order[i] * (inputs + 2)
+        error = _forward(block, state, row, values, slopes) - row[inputs]
+        _backward(block, state, state + len(block.weight_mask), values, slopes, error * (1.0 / count))
+        if i + 1 == batch * size + count:
+            updates = epoch * ((len(order) + size - 1) // size) + batch + 1
+            descend(block.optimizer, state, block.weight_mask, zero + rate, zero, updates)
+    swap_float_mode(float_mode)
 
-    def measure(block: Block, begin: int, end: int, losses: np.ndarray) -> None:
-        """Add the weighted squared errors of a stretch of rows to the training and the held-out loss."""
-        table, state = rows_of(block.table, width), rows_of(block.state, width)
-        values, slopes = rows_of(block.values, width), rows_of(block.slopes, width)
-        inputs, totals = block.sizes[0], rows_of(losses, width)
-        for i in range(begin, end):
-            row = table + i * (inputs + 2)
-            error = _forward(block, state, row, values, slopes) - row[inputs]
-            part = int(i >= block.training_rows)
-            totals[part] = fma(error * error, row[inputs + 1], totals[part])
 
-    return kernel(learn, width), kernel(measure, width)
+def measure(block: Block, begin: int, end: int, losses: np.ndarray) -> None:
+    """Add the weighted squared errors of a stretch of rows to the training and the held-out loss."""
+    table, state = rows_of(block.table, block.width), rows_of(block.state, block.width)
+    values, slopes = rows_of(block.values, block.width), rows_of(block.slopes, block.width)
+    inputs, totals = block.sizes[0], rows_of(losses, block.width)
+    for i in range(begin, end):
+        row = table + i * (inputs + 2)
+        error = _forward(block, state, row, values, slopes) - row[inputs]
+        part = int(i >= block.training_rows)
+        totals[part] = fma(error * error, row[inputs + 1], totals[part])
 
 
 @inline

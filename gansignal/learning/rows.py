@@ -43,10 +43,10 @@ register_model(RowsType)(
 )
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def rows_of(typing: Any, array: Any, width: Any) -> Any:
-    """The rows of a contiguous float32 array whose last axis has the constant length `width`."""
-    rows = RowsType(width.literal_value)
+    """The rows of a contiguous float32 array whose last axis has the Fixed length `width`."""
+    rows = RowsType(width.value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
@@ -55,13 +55,13 @@ def rows_of(typing: Any, array: Any, width: Any) -> Any:
     return rows(array, width), emit
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def local_rows(typing: Any, count: Any, width: Any) -> Any:
-    """A constant `count` of rows on the stack. Nothing aliases them, so LLVM can keep them in registers."""
-    rows = RowsType(width.literal_value)
+    """A Fixed `count` of rows on the stack. Nothing aliases them, so LLVM can keep them in registers."""
+    rows = RowsType(width.value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.alloca_once(builder, rows.lanes.vector, size=count.literal_value)
+        return cgutils.alloca_once(builder, rows.lanes.vector, size=count.value)
 
     return rows(count, width), emit
 
@@ -81,17 +81,17 @@ def _type_write(context: Any) -> Any:
     return lambda rows, index, value: types.none if isinstance(rows, RowsType) else None
 
 
-@lower_builtin(operator.add, RowsType, types.Integer)
+@lower_builtin(operator.add, RowsType, types.Any)
 def _offset(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.gep(values[0], [values[1]], inbounds=True)
+    return builder.gep(values[0], [context.cast(builder, values[1], signature.args[1], types.int64)], inbounds=True)
 
 
-@lower_builtin(operator.getitem, RowsType, types.Integer)
+@lower_builtin(operator.getitem, RowsType, types.Any)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_offset(context, builder, signature, values), align=4)
 
 
-@lower_builtin(operator.setitem, RowsType, types.Integer, types.Any)
+@lower_builtin(operator.setitem, RowsType, types.Any, types.Any)
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     lanes = spread(context, builder, values[2], signature.args[2], signature.args[0].lanes)
     builder.store(lanes, _offset(context, builder, signature, values), align=4)

@@ -1,7 +1,10 @@
 """What the networks see of the prices. Every value at a bar comes from that bar and earlier ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from gansignal.learning.runs import Layout
 from gansignal.settings.model import MIN_SAMPLES
 
 VOLATILITY_BARS = 60
@@ -24,11 +27,31 @@ def scaled_changes(closes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.tanh(returns / np.where(moving, volatility, 1)).astype(np.float32), moving
 
 
-def window_sizes(changes: np.ndarray, bars: np.ndarray, lags: int, window: int) -> np.ndarray:
-    """How many of the latest samples each of `bars` trains on; 0 where they hold nothing but zeros."""
-    sizes = _since_break(changes, bars, lags, np.clip(bars - lags, 0, window), window)
+class Windows(NamedTuple):
+    """What each bar trains on."""
+
+    sizes: np.ndarray  # how many of the latest samples; 0 where it does not train
+    drifts: np.ndarray  # what is taken off their targets
+
+
+def training_windows(changes: np.ndarray, bars: np.ndarray, layout: Layout) -> Windows:
+    """`bars` are those from the first of training on. A window of nothing but zeros is not trained on."""
+    sizes = _since_break(changes, bars, layout.lags, np.clip(bars - layout.lags, 0, layout.window), layout.window)
     moves = np.concatenate([[0], np.cumsum(changes != 0)])
-    return np.where(moves[bars + 1] > moves[np.maximum(bars + 1 - sizes - lags, 0)], sizes, 0)
+    moved = moves[bars + 1] > moves[np.maximum(bars + 1 - sizes - layout.lags, 0)]
+    sizes = np.where(moved & ((bars - bars[0]) % layout.retrain_every == 0), sizes, 0)
+    return Windows(sizes, _chance_drift(changes, bars, sizes, layout.drift_sigmas))
+
+
+def _chance_drift(changes: np.ndarray, bars: np.ndarray, sizes: np.ndarray, sigmas: float) -> np.ndarray:
+    """The part of each window's mean move that is put down to chance.
+
+    Weight decay spares the biases, so they would learn every accident of the mean, and vote it for months.
+    All of a mean within `sigmas` standard errors of zero is chance, and (sigmas / z)^2 of one that is z away.
+    """
+    sums, squares = (np.cumsum(values, dtype=float) for values in (changes, changes**2))
+    total, noise = sums[bars] - sums[bars - sizes], sigmas**2 * (squares[bars] - squares[bars - sizes])
+    return (total / np.maximum(sizes, 1) * np.minimum(1, noise / np.maximum(total**2, 1e-30))).astype(np.float32)
 
 
 def _since_break(changes: np.ndarray, bars: np.ndarray, lags: int, sizes: np.ndarray, window: int) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.learning.gan import Outputs, Run, train
+from gansignal.learning.gan import Outputs, train
+from gansignal.learning.runs import Run
 from gansignal.learning.processor import NARROW, WIDE
 from gansignal.parallel import Tick, core_count, on_threads, part_of
 from gansignal.settings import ModelSettings

@@ -29,11 +29,10 @@ def _settle(
 ) -> tuple[Accounts, np.ndarray]:
     accounts = Accounts.empty(len(votes) * len(terms), len(ohlc))
     journal = np.empty((journal_rows, len(TRADE_COLUMNS)))
-    _trade_all(np.array(ohlc, float, order="C"), np.array(votes, np.int8), np.array(terms, float), accounts, journal)
+    kernel(_trade_all)(np.array(ohlc, float, order="C"), np.array(votes, np.int8), np.array(terms, float), accounts, journal)
     return accounts, journal
 
 
-@kernel
 def _trade_all(ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, journal: np.ndarray) -> None:
     for i in range(len(votes)):
         for j in range(len(terms)):

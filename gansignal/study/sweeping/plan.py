@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.learning.gan import Layout, Run
+from gansignal.learning.runs import Layout, Run
 from gansignal.learning.processor import WIDE
 from gansignal.settings import ModelSettings, TradingSettings
 from gansignal.study.market import Market
