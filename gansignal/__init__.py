@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from gansignal.version import __version__
+
 if TYPE_CHECKING:
     from gansignal.api import compute_votes, next_vote, run_backtest, run_fit, run_sweep, write_report
     from gansignal.errors import InputError
@@ -10,12 +12,12 @@ if TYPE_CHECKING:
     from gansignal.settings import FitSettings, Settings
     from gansignal.trading.strategy import VoteStrategy
 
-__version__ = "0.1.0"
 __all__ = [
     "FitSettings",
     "InputError",
     "Settings",
     "VoteStrategy",
+    "__version__",
     "compute_votes",
     "load_prices",
     "next_vote",

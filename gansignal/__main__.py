@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-from gansignal import __version__
+from gansignal.version import __version__
 
 COMMANDS = {
     "backtest": "profit and recovery factor for each schedule",

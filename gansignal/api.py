@@ -45,7 +45,9 @@ def compute_votes(prices: pd.DataFrame | None = None, settings: Settings = _DEFA
     require_sound(votes, settings)
     table = vote_table(votes, market.times)
     zone = getattr(getattr(prices, "index", None), "tz", None)
-    return table.tz_localize(zone, ambiguous=[True] * len(table)) if zone else table  # to join the caller's bars
+    return (
+        table.tz_localize(zone, ambiguous=[True] * len(table)) if zone else table
+    )  # to join the caller's bars
 
 
 def run_backtest(
@@ -72,7 +74,10 @@ def run_backtest(
 
 
 def next_vote(
-    prices: pd.DataFrame | None = None, settings: Settings = _DEFAULTS, *, strategy: type[VoteStrategy] | None = None
+    prices: pd.DataFrame | None = None,
+    settings: Settings = _DEFAULTS,
+    *,
+    strategy: type[VoteStrategy] | None = None,
 ) -> NextVote:
     """The vote for the bar after the latest, as a backtest with the same settings and start would cast it."""
     from gansignal.reporting.terminal import progress

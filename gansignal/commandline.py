@@ -1,4 +1,4 @@
-"""What the four commands share: flags made from the settings, --config, and how errors end. It imports little."""
+"""What the four commands share: flags made from the settings, --config, and how errors end."""
 
 import inspect
 import io
@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from gansignal import __version__
 from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings.config_file import read_config
@@ -22,6 +21,7 @@ from gansignal.settings.declaration import (
     setting,
     takes_several,
 )
+from gansignal.version import __version__
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -43,7 +43,9 @@ class Output(Printing):
 class Schedules(Group):
     """Takes the place of the single schedule, in the commands that compare several."""
 
-    schedule: tuple[str, ...] = setting((), "The schedules to compare; all by default.", choices=(*SCHEDULES, "all"))
+    schedule: tuple[str, ...] = setting(
+        (), "The schedules to compare; all by default.", choices=(*SCHEDULES, "all")
+    )
 
 
 def run(
@@ -74,14 +76,21 @@ def run(
 
 
 def _parse(
-    name: str, action: Callable[..., None], groups: Sequence[type[Group]], known: dict[str, Field[Any]], words: Sequence[str] | None, positional: str
+    name: str,
+    action: Callable[..., None],
+    groups: Sequence[type[Group]],
+    known: dict[str, Field[Any]],
+    words: Sequence[str] | None,
+    positional: str,
 ) -> dict[str, Any] | None:
     """The flags that were given, as text; None once --help or --version is answered."""
 
     def command(*arguments: Any, **flags: Any) -> None:
         pass
 
-    parameters = [_parameter(declared, _title(key, groups), key == positional) for key, declared in known.items()]
+    parameters = [
+        _parameter(declared, _title(key, groups), key == positional) for key, declared in known.items()
+    ]
     command.__signature__ = inspect.Signature(sorted(parameters, key=lambda own: own.kind))  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     app = App(name=f"gansignal {name}", help=action.__doc__, version=__version__, help_format="plaintext")
@@ -94,7 +103,9 @@ def _parse(
 
 
 def _title(key: str, groups: Sequence[type[Group]]) -> str:
-    owners = [base for group in groups for base in group.__mro__[-3::-1] if key in declared_fields(base)]
+    owners: list[Any] = [
+        base for group in groups for base in group.__mro__[-3::-1] if key in declared_fields(base)
+    ]
     return owners[0].title
 
 
@@ -102,7 +113,11 @@ def _parameter(declared: Field[Any], title: str, positional: bool) -> inspect.Pa
     several = takes_several(declared) or declared.name == "vary"
     kind = bool if declared.type is bool else list[str] if several else str
     style = Parameter(
-        help=described(declared), group=title, show_default=False, consume_multiple=several or None, negative_iterable=()
+        help=described(declared),
+        group=title,
+        show_default=False,
+        consume_multiple=several or None,
+        negative_iterable=(),
     )
     place = inspect.Parameter.POSITIONAL_OR_KEYWORD if positional else inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(declared.name, place, default=None, annotation=Annotated[kind, style])

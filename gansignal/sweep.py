@@ -21,7 +21,10 @@ def sweep(values: ChainMap[str, Any]) -> None:
     if "schedule" not in axes and schedules and (len(schedules) > 1 or schedules == ("all",) or not axes):
         axes = {"schedule": list(schedules)} | axes
     schedule = schedules[0] if schedules and "schedule" not in axes else Settings.schedule
-    settings, options = Settings.among(values | {"schedule": schedule}), SweepSettings.among(values | {"vary": axes})
+    settings, options = (
+        Settings.among(values | {"schedule": schedule}),
+        SweepSettings.among(values | {"vary": axes}),
+    )
     output = Output.among(values)
 
     from gansignal.study.sweeping.grid import make_grid

@@ -64,7 +64,9 @@ def first_block(changes: np.ndarray, first_bar: int, windows: Windows, runs: Seq
     return Block(
         width=Fixed(width),
         direct=Fixed(layout.optimizer == "sgd" and layout.batch_size == 1),
-        scratch=Fixed(scratch_size(layout.lags, layout.hidden) if usual else scratch_size(MAX_LAGS, MAX_HIDDEN)),
+        scratch=Fixed(
+            scratch_size(layout.lags, layout.hidden) if usual else scratch_size(MAX_LAGS, MAX_HIDDEN)
+        ),
         lags=count(layout.lags),
         units=count(layout.hidden),
         epoch_samples=layout.epoch_samples,

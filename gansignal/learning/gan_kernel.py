@@ -1,6 +1,6 @@
 """The GAN's training loop, compiled: some bars of one block of runs at a call."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,15 @@ from gansignal.learning.gan_block import (
     Block,
 )
 from gansignal.learning.lanes import Lanes, fma, if_positive
-from gansignal.learning.network import Network, backward, first_input_share, forward, last_input_slope, network, show
+from gansignal.learning.network import (
+    Network,
+    backward,
+    first_input_share,
+    forward,
+    last_input_slope,
+    network,
+    show,
+)
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.rows import Rows, local_rows, rows_of
 
@@ -42,7 +50,9 @@ class Epoch(NamedTuple):
 
 def advance(block: Block, begin: int, end: int) -> None:
     float_mode = swap_float_mode(FLUSH_DENORMALS)
-    generator, discriminator = _networks(block, local_rows(block.scratch, block.width), local_rows(block.scratch, block.width))
+    generator, discriminator = _networks(
+        block, local_rows(block.scratch, block.width), local_rows(block.scratch, block.width)
+    )
     rates, epochs = rows_of(block.rates, block.width), len(block.rates)
     fractions = rows_of(block.coins, block.width)
     batch_size = 1 if block.direct > 0 else block.batch_size
@@ -54,7 +64,16 @@ def advance(block: Block, begin: int, end: int) -> None:
         for number in range(epochs):
             # Golden-ratio steps move the evenly spaced samples along, so that every one gets its turn.
             offset = (step * epochs + number) * 40503 % 65536 * window // 65536
-            epoch = Epoch(bar, window, samples, offset, block.drifts[step], rates[number], number == epochs - 1, readings)
+            epoch = Epoch(
+                bar,
+                window,
+                samples,
+                offset,
+                block.drifts[step],
+                rates[number],
+                number == epochs - 1,
+                readings,
+            )
             for batch in range((samples + batch_size - 1) // batch_size):
                 if batch % coins.TOSSES_PER_DRAW == 0:
                     coins.draw(block.seeds, step, number, batch, block.coins)
@@ -80,7 +99,7 @@ def _networks(block: Block, scratch: Rows, other_scratch: Rows) -> tuple[Network
 
 
 @inline
-def _sample(block: Block, epoch: Epoch, place: int) -> tuple[int, np.float32]:
+def _sample(block: Block, epoch: Epoch, place: int) -> tuple[Any, np.float32]:
     """The bar of an epoch's sample, oldest first, and the move that is to be forecast."""
     age = np.uint64((epoch.samples - 1 - place) * epoch.window + epoch.offset) // np.uint64(epoch.samples)
     bar = epoch.bar - np.int64(age)
@@ -95,14 +114,16 @@ def _forecast(block: Block, generator: Network, epoch: Epoch, first: int, count:
         logit = forward(generator)
         rows_of(block.forecasts, block.width)[i] = logistic(logit)
         if epoch.measured:
-            epoch.readings[GENERATOR_LOSS] += (softplus(logit)[0] - logit * (0.5 + 0.5 * move)) / epoch.samples
+            epoch.readings[GENERATOR_LOSS] += (
+                softplus(logit)[0] - logit * (0.5 + 0.5 * move)
+            ) / epoch.samples
 
 
 @inline
 def _train_discriminator(
     block: Block, net: Network, epoch: Epoch, first: int, count: int, generated: Lanes, mirrored: bool
 ) -> None:
-    """One update: on the generated move in the lanes where `generated` is 1, else on the real or mirrored one."""
+    """One update: on the generated move where `generated` is 1, else on the real or the mirrored one."""
     forecasts, errors = rows_of(block.forecasts, block.width), rows_of(block.errors, block.width)
     real_weight, generated_weight, mirrored_weight = block.loss_weights
     fake = if_positive(generated, 1.0, 1.0 if mirrored else 0.0)
@@ -111,7 +132,9 @@ def _train_discriminator(
         bar, move = _sample(block, epoch, first + i)
         forecast = forecasts[i]
         show(net, block.changes, bar - block.lags + 1, block.lags - 1)
-        net.inputs[block.lags - 1] = if_positive(generated, fma(2.0, forecast, -1.0), -move if mirrored else move)
+        net.inputs[block.lags - 1] = if_positive(
+            generated, fma(2.0, forecast, -1.0), -move if mirrored else move
+        )
         logit = forward(net)
         surprise, doubt = softplus(-logit)  # -ln d and 1 - d
         if not mirrored:

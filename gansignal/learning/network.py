@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.compiler import inline
-from gansignal.learning.activations import softplus
+from gansignal.learning.activations import fade, faded_softplus
 from gansignal.learning.lanes import Lanes, fma
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
 from gansignal.learning.rows import Rows
@@ -43,7 +43,9 @@ def forward(net: Network) -> Lanes:
     """The logit for the present inputs."""
     dense(net.weights, net.inputs, net.lags, net.hidden, net.units)
     for unit in range(net.units):
-        net.hidden[unit], net.slopes[unit] = softplus(net.hidden[unit])
+        net.slopes[unit] = fade(net.hidden[unit])
+    for unit in range(net.units):  # two passes make short chains, which the processor overlaps better
+        net.hidden[unit], net.slopes[unit] = faded_softplus(net.hidden[unit], net.slopes[unit])
     dense(net.weights + layer_size(net.lags, net.units), net.hidden, net.units, net.output, 1)
     return net.output[0]
 
@@ -64,7 +66,9 @@ def last_input_slope(net: Network) -> Lanes:
     top = net.weights + layer_size(net.lags, net.units)
     total = 0.0 * top[0]
     for unit in range(net.units):
-        total = fma(top[unit] * net.slopes[unit], net.weights[layer_size(net.lags, unit) + net.lags - 1], total)
+        total = fma(
+            top[unit] * net.slopes[unit], net.weights[layer_size(net.lags, unit) + net.lags - 1], total
+        )
     return total
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.compiler import kernel
-from gansignal.learning.fixed import Fixed
 from gansignal.learning.descent import HUGE, first_state, optimizer_index
+from gansignal.learning.fixed import Fixed
 from gansignal.learning.layers import weight_mask
 from gansignal.learning.processor import NARROW
 from gansignal.learning.regression_kernel import Block, learn, measure
@@ -43,7 +43,9 @@ def train(
     lanes = aligned_zeros(training_rows + max(len(split.held_out) for split in splits), sizes[0] + 2, NARROW)
     variances = np.array([_fill(lanes[..., lane], table, split) for lane, split in enumerate(splits)])
     mask = weight_mask(sizes)
-    batch_size = training_rows if isinstance(settings.batch_size, str) else min(settings.batch_size, training_rows)
+    batch_size = (
+        training_rows if isinstance(settings.batch_size, str) else min(settings.batch_size, training_rows)
+    )
     block = Block(
         width=Fixed(NARROW),
         table=lanes,

@@ -83,7 +83,9 @@ def _type_write(context: Any) -> Any:
 
 @lower_builtin(operator.add, RowsType, types.Any)
 def _offset(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.gep(values[0], [context.cast(builder, values[1], signature.args[1], types.int64)], inbounds=True)
+    return builder.gep(
+        values[0], [context.cast(builder, values[1], signature.args[1], types.int64)], inbounds=True
+    )
 
 
 @lower_builtin(operator.getitem, RowsType, types.Any)

@@ -1,6 +1,6 @@
 """What decides a training, in a form that can be compared and grouped."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gansignal.settings import ModelSettings
 
@@ -38,6 +38,6 @@ class Run(NamedTuple):
     def of(cls, settings: ModelSettings) -> "Run":
         whole = settings.epoch_samples
         batch_size = whole if isinstance(settings.batch_size, str) else min(settings.batch_size, whole)
-        values = vars(settings) | {"batch_size": batch_size, "rates": settings.rates}
+        values: dict[str, Any] = vars(settings) | {"batch_size": batch_size, "rates": settings.rates}
         layout = Layout(*(values[name] for name in Layout._fields))
         return cls(layout, *(values[name] for name in cls._fields[1:]))

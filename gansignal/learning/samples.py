@@ -36,7 +36,9 @@ class Windows(NamedTuple):
 
 def training_windows(changes: np.ndarray, bars: np.ndarray, layout: Layout) -> Windows:
     """`bars` are those from the first of training on. A window of nothing but zeros is not trained on."""
-    sizes = _since_break(changes, bars, layout.lags, np.clip(bars - layout.lags, 0, layout.window), layout.window)
+    sizes = _since_break(
+        changes, bars, layout.lags, np.clip(bars - layout.lags, 0, layout.window), layout.window
+    )
     moves = np.concatenate([[0], np.cumsum(changes != 0)])
     moved = moves[bars + 1] > moves[np.maximum(bars + 1 - sizes - layout.lags, 0)]
     sizes = np.where(moved & ((bars - bars[0]) % layout.retrain_every == 0), sizes, 0)
@@ -51,10 +53,14 @@ def _chance_drift(changes: np.ndarray, bars: np.ndarray, sizes: np.ndarray, sigm
     """
     sums, squares = (np.cumsum(values, dtype=float) for values in (changes, changes**2))
     total, noise = sums[bars] - sums[bars - sizes], sigmas**2 * (squares[bars] - squares[bars - sizes])
-    return (total / np.maximum(sizes, 1) * np.minimum(1, noise / np.maximum(total**2, 1e-30))).astype(np.float32)
+    return (total / np.maximum(sizes, 1) * np.minimum(1, noise / np.maximum(total**2, 1e-30))).astype(
+        np.float32
+    )
 
 
-def _since_break(changes: np.ndarray, bars: np.ndarray, lags: int, sizes: np.ndarray, window: int) -> np.ndarray:
+def _since_break(
+    changes: np.ndarray, bars: np.ndarray, lags: int, sizes: np.ndarray, window: int
+) -> np.ndarray:
     """Cut each window at its clearest break, if it has one.
 
     A long window learns a steady pattern best, and a changed one worst. A break is a place where the mean

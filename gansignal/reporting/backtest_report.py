@@ -17,8 +17,12 @@ _MOST_LISTED = 500
 
 def default_folder(result: BacktestResult) -> Path:
     market, schedules = result.market, result.schedules
-    title = f"{market.prices.name} {market.times[0].year} {schedules[0] if len(schedules) == 1 else 'schedules'}"
-    return files.default_folder("backtest", title, [_settings(result), market.prices.checksum, result.strategy_digest])
+    title = (
+        f"{market.prices.name} {market.times[0].year} {schedules[0] if len(schedules) == 1 else 'schedules'}"
+    )
+    return files.default_folder(
+        "backtest", title, [_settings(result), market.prices.checksum, result.strategy_digest]
+    )
 
 
 def summary(result: BacktestResult) -> str:
@@ -26,24 +30,46 @@ def summary(result: BacktestResult) -> str:
     runs = [
         _run_summary(found[name])
         if name in found
-        else {"schedule": name, **dict.fromkeys(result.best.figures), "status": "diverged", "notes": [result.diverged[name]]}
+        else {
+            "schedule": name,
+            **dict.fromkeys(result.best.figures),
+            "status": "diverged",
+            "notes": [result.diverged[name]],
+        }
         for name in result.schedules
     ]
     holding = result.buy_and_hold.figures
     return files.summary_json(
-        "backtest", _settings(result), data=result.market.describe(), runs=runs, buy_and_hold=holding, finding=result.sentence
+        "backtest",
+        _settings(result),
+        data=result.market.describe(),
+        runs=runs,
+        buy_and_hold=holding,
+        finding=result.sentence,
     )
 
 
 def _run_summary(run: ScheduleRun) -> dict[str, Any]:
     interval = {"return_pct_low": run.interval.low, "return_pct_high": run.interval.high}
-    return {"schedule": run.name, **run.figures, **interval, "other_seeds": run.other_seeds, "notes": run.notes}
+    return {
+        "schedule": run.name,
+        **run.figures,
+        **interval,
+        "other_seeds": run.other_seeds,
+        "notes": run.notes,
+    }
 
 
 def terminal(result: BacktestResult) -> list[str | Table]:
     market = result.market
     costs = context.cost_notes(market, result.settings)
-    return [context.headline(market), *context.price_notes(market), _results(result), *_findings(result), *costs]
+    return [
+        context.headline(market),
+        *context.price_notes(market),
+        _results(result),
+        *_findings(result),
+        *costs,
+    ]
 
 
 def output_files(result: BacktestResult) -> dict[str, str]:
@@ -58,7 +84,9 @@ def output_files(result: BacktestResult) -> dict[str, str]:
 
 def _settings(result: BacktestResult) -> dict[str, Any]:
     schedules = result.schedules
-    return context.repeatable(result.settings) | {"schedule": schedules[0] if len(schedules) == 1 else schedules}
+    return context.repeatable(result.settings) | {
+        "schedule": schedules[0] if len(schedules) == 1 else schedules
+    }
 
 
 def _findings(result: BacktestResult) -> list[str]:
@@ -116,7 +144,9 @@ def _tester_table(result: BacktestResult, run: ScheduleRun) -> Table:
         Column("most_losses_in_a_row", "Most losses in a row", formats.count),
         Column("units", "Units in a full position", formats.count),
     ]
-    return Table.of(columns, [own.figures | {"name": own.name} for own in (run, result.buy_and_hold)]).turned()
+    return Table.of(
+        columns, [own.figures | {"name": own.name} for own in (run, result.buy_and_hold)]
+    ).turned()
 
 
 def _trade_table(result: BacktestResult, run: ScheduleRun, pattern: str) -> Table:
@@ -128,7 +158,11 @@ def _trade_table(result: BacktestResult, run: ScheduleRun, pattern: str) -> Tabl
         Column("entry_price", "Entry price", price),
         Column("exit_time", "Exit", lambda time: time.strftime(pattern)),
         Column("exit_price", "Exit price", price),
-        Column("pnl", f"Profit ({formats.currency(result.market.prices)})", formats.money(result.settings.cash, "+")),
+        Column(
+            "pnl",
+            f"Profit ({formats.currency(result.market.prices)})",
+            formats.money(result.settings.cash, "+"),
+        ),
         Column("open", "", lambda still: "still open" if still else ""),
     ]
     return Table.of(columns, run.trades.tail(_MOST_LISTED).to_dict("records"))
@@ -137,7 +171,13 @@ def _trade_table(result: BacktestResult, run: ScheduleRun, pattern: str) -> Tabl
 def _seed_table(result: BacktestResult) -> Table:
     seeds = result.settings.seeds_from_own(1 + len(result.best.other_seeds))
     rows = [
-        [run.name, *(formats.signed_percent(100 * profit / result.settings.cash) for profit in [run.figures["net_profit"], *run.other_seeds])]
+        [
+            run.name,
+            *(
+                formats.signed_percent(100 * profit / result.settings.cash)
+                for profit in [run.figures["net_profit"], *run.other_seeds]
+            ),
+        ]
         for run in result.runs
     ]
     return Table(["Schedule", f"Seed {seeds[0]} (this run)", *(f"Seed {seed}" for seed in seeds[1:])], rows)
@@ -171,7 +211,11 @@ def _page(result: BacktestResult) -> str:
         most_charted=MOST_TRADES,
         details=details,
         settings=_settings(result),
-        command=context.command("backtest", *context.flag("schedule", result.schedules), *context.flags(result.settings, ["schedule"])),
+        command=context.command(
+            "backtest",
+            *context.flag("schedule", result.schedules),
+            *context.flags(result.settings, ["schedule"]),
+        ),
     )
 
 

@@ -45,7 +45,12 @@ def _panels(heights: Mapping[str, float]) -> Iterator[Any]:
     with matplotlib.rc_context(_STYLE):
         total = sum(heights.values()) + _BELOW + _ABOVE
         figure = Figure((_WIDTH, total))
-        margins = {"left": _LEFT / _WIDTH, "right": 1 - _RIGHT / _WIDTH, "bottom": _BELOW / total, "top": 1 - _ABOVE / total}
+        margins = {
+            "left": _LEFT / _WIDTH,
+            "right": 1 - _RIGHT / _WIDTH,
+            "bottom": _BELOW / total,
+            "top": 1 - _ABOVE / total,
+        }
         grid = margins | {"height_ratios": list(heights.values()), "hspace": 0.22}
         axes = figure.subplots(len(heights), sharex=True, squeeze=False, gridspec_kw=grid)[:, 0]
         for panel, title in zip(axes, heights, strict=True):
@@ -105,7 +110,10 @@ def network_chart(votes: pd.DataFrame, losses: np.ndarray) -> str:
     times, output = votes.index.to_numpy(), votes["generator"].to_numpy()
     vetoed = np.flatnonzero(np.isfinite(output) & (votes["agrees"].to_numpy() == 0))
     vetoed = vetoed[:: 1 + len(vetoed) // (_MOST_POINTS // 3)]
-    with _panels({"The generator's output": 2.0, "Cross-entropy in each bar's last epoch": 1.3}) as (upper, lower):
+    with _panels({"The generator's output": 2.0, "Cross-entropy in each bar's last epoch": 1.3}) as (
+        upper,
+        lower,
+    ):
         upper.axhline(50, color="black", linewidth=0.8, label="50: long above")
         _line(upper, times, output, color=BLUE, linewidth=0.9, label="output")
         upper.plot(times[vetoed], output[vetoed], "x", color=RED, markersize=4.5, label="vetoed")
@@ -129,10 +137,19 @@ def rate_chart(rates: Mapping[str, Sequence[float]]) -> str:
 def loss_chart(losses: Mapping[str, np.ndarray]) -> str:
     """`losses` are (epochs, training or held out)."""
     styles = _styles(list(losses))
-    with _panels({"log10 loss on the training rows": 2.6, "log10 loss on the held-out rows (validation)": 2.6}) as panels:
+    with _panels(
+        {"log10 loss on the training rows": 2.6, "log10 loss on the held-out rows (validation)": 2.6}
+    ) as panels:
         for name, loss in losses.items():
             for panel, curve in zip(panels, np.log10(np.maximum(loss, 1e-300)).T, strict=True):
-                _line(panel, np.arange(1, len(curve) + 1), curve, marker="." * (len(curve) < 20), label=name, **styles[name])
+                _line(
+                    panel,
+                    np.arange(1, len(curve) + 1),
+                    curve,
+                    marker="." * (len(curve) < 20),
+                    label=name,
+                    **styles[name],
+                )
         panels[1].set_xlabel("Epoch")
         panels[1].xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
         return _address(panels[0])
@@ -143,7 +160,13 @@ def walk_chart(profits: pd.DataFrame, currency: str) -> str:
     styles = _styles(profits.columns, profits.columns[-1])
     with _panels({f"Profit by the end of each year, summed ({currency})": 2.6}) as (panel,):
         for name, profit in profits.items():
-            panel.plot([profits.index[0] - 1, *profits.index], [0, *profit.cumsum()], marker=".", label=name, **styles[name])
+            panel.plot(
+                [profits.index[0] - 1, *profits.index],
+                [0, *profit.cumsum()],
+                marker=".",
+                label=name,
+                **styles[name],
+            )
         panel.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
         panel.xaxis.set_major_formatter("{x:.0f}")
         panel.yaxis.set_major_formatter("{x:z,.10g}")

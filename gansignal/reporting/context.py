@@ -28,11 +28,16 @@ def price_notes(market: Market) -> list[str]:
 
 def cost_notes(market: Market, settings: TradingSettings, varied: Collection[str] = ()) -> list[str]:
     spread, commission = (
-        "as varied" if name in varied else f"{getattr(settings, name):g} bp" for name in ("spread_bps", "commission_bps")
+        "as varied" if name in varied else f"{getattr(settings, name):g} bp"
+        for name in ("spread_bps", "commission_bps")
     )
-    notes = [f"Costs: spread {spread} at each entry, commission {commission} a side. Overnight swap is not counted."]
+    notes = [
+        f"Costs: spread {spread} an entry, commission {commission} a side. Overnight swap is not counted."
+    ]
     if market.prices.close_only:
-        notes.append("Profits are indicative: with closes only, orders fill at a price that nobody could deal at.")
+        notes.append(
+            "Profits are indicative: with closes only, orders fill at a price that nobody could deal at."
+        )
     return notes
 
 

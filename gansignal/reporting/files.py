@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
-from gansignal import __version__
 from gansignal.errors import InputError
 from gansignal.reporting.context import for_config
 from gansignal.study.sweeping.store import FILE_NAME as STORE
+from gansignal.version import __version__
 
 FORMAT = 1
 _OWN_FILES = {
@@ -44,9 +44,15 @@ def require_free(out: Path | str | None, command: str) -> None:
     if STORE in taken:
         own = command == "sweep"
     else:
-        own = command != "sweep" and "summary.json" in taken and _stamp(command) in (folder / "summary.json").read_bytes()
+        own = (
+            command != "sweep"
+            and "summary.json" in taken
+            and _stamp(command) in (folder / "summary.json").read_bytes()
+        )
     if taken and not own:
-        raise InputError(f"{folder} holds {taken[0]}, which this {command} must not replace: choose another --out.")
+        raise InputError(
+            f"{folder} holds {taken[0]}, which this {command} must not replace: choose another --out."
+        )
 
 
 def _stamp(command: str) -> bytes:
@@ -55,7 +61,12 @@ def _stamp(command: str) -> bytes:
 
 def summary_json(command: str, settings: dict[str, Any], **results: Any) -> str:
     """Figures that are undefined become null."""
-    whole = {"format": FORMAT, "command": f"gansignal.{command}", "version": __version__, "settings": settings}
+    whole = {
+        "format": FORMAT,
+        "command": f"gansignal.{command}",
+        "version": __version__,
+        "settings": settings,
+    }
     return msgspec.json.format(msgspec.json.encode(whole | results, enc_hook=_plain)).decode() + "\n"
 
 
@@ -83,4 +94,6 @@ def write_all(folder: Path, command: str, files: dict[str, str]) -> None:
             for name in files:
                 Path(staging, name).replace(folder / name)
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Fix that, or choose another --out.") from error
+        raise InputError(
+            f"Cannot write to {folder}: {error.strerror}. Fix that, or choose another --out."
+        ) from error

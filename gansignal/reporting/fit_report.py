@@ -24,7 +24,9 @@ def summary(result: FitResult) -> str:
         "training_rows": result.training_rows,
         "held_out_rows": result.held_out_rows,
     }
-    return files.summary_json("fit", vars(result.settings), data=data, runs=result.table.reset_index().to_dict("records"))
+    return files.summary_json(
+        "fit", vars(result.settings), data=data, runs=result.table.reset_index().to_dict("records")
+    )
 
 
 def terminal(result: FitResult) -> list[str | Table]:
@@ -33,7 +35,14 @@ def terminal(result: FitResult) -> list[str | Table]:
 
 def output_files(result: FitResult) -> dict[str, str]:
     losses = pd.concat(
-        pd.DataFrame({"optimizer": name, "epoch": np.arange(1, len(loss) + 1), "loss_train": loss[:, 0], "loss_test": loss[:, 1]})
+        pd.DataFrame(
+            {
+                "optimizer": name,
+                "epoch": np.arange(1, len(loss) + 1),
+                "loss_train": loss[:, 0],
+                "loss_test": loss[:, 1],
+            }
+        )
         for name, loss in result.losses.items()
     )
     page = render(
@@ -58,8 +67,9 @@ def _description(result: FitResult) -> str:
     settings = result.settings
     shape = "-".join(map(str, [len(result.inputs), *settings.hidden, 1]))
     return (
-        f"A {shape} {settings.activation} network for {settings.target}, {settings.epochs:,} epochs, batch size "
-        f"{settings.batch_size}: {result.training_rows:,} rows train and {result.held_out_rows:,} are held out. "
+        f"A {shape} {settings.activation} network for {settings.target}, {settings.epochs:,} epochs, "
+        f"batch size {settings.batch_size}: {result.training_rows:,} rows train "
+        f"and {result.held_out_rows:,} are held out. "
         "Loss is the mean squared error, in the target's units."
     )
 
@@ -69,7 +79,9 @@ def _findings(result: FitResult) -> list[str]:
     findings = [f"{name} diverged: lower lr." for name in table.index[table["status"] == "diverged"]]
     if table["r2_test"].notna().any():
         best = table["r2_test"].idxmax()
-        findings.insert(0, f"The highest held-out R² is {table['r2_test'].max():.3f}, by {best}, on this one split.")
+        findings.insert(
+            0, f"The highest held-out R² is {table['r2_test'].max():.3f}, by {best}, on this one split."
+        )
     return findings
 
 

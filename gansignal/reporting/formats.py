@@ -36,7 +36,8 @@ def currency(prices: Prices) -> str:
 
 
 def profit_label(prices: Prices) -> str:
-    return f"Net profit\n({currency(prices)}{', indicative' if prices.close_only else ''})"
+    caveat = ",\nindicative" if prices.close_only else ""
+    return f"Net profit\n({currency(prices)}{caveat})"
 
 
 def time_pattern(times: pd.DatetimeIndex) -> str:

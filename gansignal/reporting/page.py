@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from gansignal import __version__
+from gansignal.version import __version__
 
 
 def render(template: str, **values: Any) -> str:
@@ -15,4 +15,5 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Bokeh's objects must keep their order
     return environment.get_template(template).render(version=__version__, **values)

@@ -1,4 +1,4 @@
-"""The zoomable price chart, in Bokeh. backtesting.py's own page calls out to two web hosts, so it is not used."""
+"""The zoomable price chart. backtesting.py's own page calls out to two web hosts, so it is not used."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -34,7 +34,10 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     entries = []
     for name, listed in trades.items():
         latest = listed.tail(MOST_TRADES)
-        columns = {key: latest[key].to_numpy() for key in ("entry_time", "entry_price", "exit_time", "exit_price", "pnl")}
+        columns = {
+            key: latest[key].to_numpy()
+            for key in ("entry_time", "entry_price", "exit_time", "exit_price", "pnl")
+        }
         source = ColumnDataSource(
             columns
             | {
@@ -43,7 +46,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
                 "colour": np.where(latest["pnl"] > 0, _GREEN, RED).tolist(),
             }
         )
-        marks = {"source": source, "color": "colour", "tags": [name]}
+        marks = {"source": source, "color": "colour", "name": name}
         chart.segment("entry_time", "entry_price", "exit_time", "exit_price", line_width=2, **marks)
         entries.append(chart.scatter("entry_time", "entry_price", marker="marker", size=9, **marks))
 

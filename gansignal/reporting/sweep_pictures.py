@@ -1,4 +1,4 @@
-"""A sweep's box plots and heatmaps. They are drawn in HTML, which stays quick and legible for hundreds of rows."""
+"""A sweep's box plots and heatmaps, drawn in HTML, which stays quick and legible for hundreds of rows."""
 
 import itertools
 from typing import Any, NamedTuple
@@ -10,7 +10,10 @@ from gansignal.reporting import formats
 from gansignal.study.sweeping.grid import Grid
 from gansignal.study.sweeping.ranking import QUANTILES, quantile
 
-FIGURES = {"return_pct": ("Profit, in percent of the cash", formats.signed_percent), "recovery_factor": ("Recovery factor", formats.ratio)}
+FIGURES = {
+    "return_pct": ("Profit, in percent of the cash", formats.signed_percent),
+    "recovery_factor": ("Recovery factor", formats.ratio),
+}
 _MOST_VALUES = 20  # on a heatmap's side
 _MOST_CELLS = 40_000  # in all heatmaps together
 
@@ -40,7 +43,10 @@ def spreads(rows: list[dict[str, Any]]) -> list[Spread]:
         finite = values[np.isfinite(values)]
         low, high = finite.min(initial=0), finite.max(initial=0)
         places = (100 * (np.clip(values, low, high) - low) / (high - low or 1)).round(1)
-        words = [", ".join(f"{label} {write(value)}" for label, value in zip(QUANTILES, row, strict=True)) for row in values]
+        words = [
+            ", ".join(f"{label} {write(value)}" for label, value in zip(QUANTILES, row, strict=True))
+            for row in values
+        ]
         zero = round(-100 * low / (high - low or 1), 1)
         found.append(Spread(title, write(low), write(high), zero, list(zip(places, words, strict=True))))
     return found
@@ -60,7 +66,9 @@ def heatmaps(grid: Grid, ranking: pd.DataFrame) -> list[Heatmap]:
         for (title, write), values in zip(FIGURES.values(), cells, strict=True):
             scale = np.abs(values[np.isfinite(values)]).max(initial=0) or 1
             rows = [[(write(value), _colour(value / scale)) for value in row] for row in values]
-            found.append(Heatmap(title, f"{down} \\ {across}", column_labels, dict(zip(row_labels, rows, strict=True))))
+            found.append(
+                Heatmap(title, f"{down} \\ {across}", column_labels, dict(zip(row_labels, rows, strict=True)))
+            )
     return found
 
 

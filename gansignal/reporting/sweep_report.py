@@ -12,13 +12,16 @@ from gansignal.reporting.sweep_pictures import heatmaps, spreads
 from gansignal.study.sweep import SweepResult
 from gansignal.study.verdict.wording import sentences
 
-_ON_TERMINAL, _ON_PAGE, _IN_SUMMARY, _BY_YEAR = 20, 500, 100, 50
+_LEADING, _ON_PAGE, _IN_SUMMARY, _BY_YEAR = 20, 500, 100, 50
 
 
 def verdict(result: SweepResult) -> dict[str, Any]:
     found = dataclasses.asdict(result.verdict)
     timing = result.verdict.timing_return_pct
-    return found | {"timing_return_pct": timing and timing._asdict(), "sentences": list(sentences(result.verdict).values())}
+    return found | {
+        "timing_return_pct": timing and timing._asdict(),
+        "sentences": list(sentences(result.verdict).values()),
+    }
 
 
 def summary(result: SweepResult) -> str:
@@ -36,7 +39,7 @@ def summary(result: SweepResult) -> str:
 
 
 def terminal(result: SweepResult) -> list[str | Table]:
-    market, best = result.market, _ranking(result, _ON_TERMINAL)
+    market, best = result.market, _ranking(result, _LEADING)
     parts: list[str | Table] = [context.headline(market), *context.price_notes(market)]
     parts += [Table.of(_columns(result), _rows(result, best)), _legend(result, len(best))]
     if result.years:
@@ -56,19 +59,27 @@ def output_files(result: SweepResult) -> dict[str, str]:
     }
     if result.years:
         figures = {"net_profit": result.years.net_profit, "recovery_factor": result.years.recovery_factor}
-        yearly = pd.DataFrame({name: table.stack() for name, table in figures.items()}).rename_axis([None, "year"])
+        yearly = pd.DataFrame({name: table.stack() for name, table in figures.items()}).rename_axis(
+            [None, "year"]
+        )
         written["years.csv"] = files.csv(result.grid.table().join(yearly.reset_index("year")))
     return written
 
 
 def _settings(result: SweepResult) -> dict[str, Any]:
-    fixed = {name: value for name, value in context.repeatable(result.grid.base).items() if name not in result.grid.vary}
+    fixed = {
+        name: value
+        for name, value in context.repeatable(result.grid.base).items()
+        if name not in result.grid.vary
+    }
     return fixed | context.repeatable(result.options) | {"vary": result.grid.vary}
 
 
 def _ranking(result: SweepResult, most: int) -> pd.DataFrame:
     grid, best = result.grid, result.ranking.head(most)
-    fixed = context.command("backtest", *context.flags(grid.base, leaving_out=["schedule", "seed", *grid.axes]))
+    fixed = context.command(
+        "backtest", *context.flags(grid.base, leaving_out=["schedule", "seed", *grid.axes])
+    )
     varied = grid.table().loc[best.index]
     repeat = [
         " ".join([fixed, *(word for name, value in values.items() for word in context.flag(name, value))])
@@ -87,16 +98,24 @@ def _rows(result: SweepResult, best: pd.DataFrame) -> list[dict[str, Any]]:
     rows[0] |= {"difference": None}
     rows += [row | {"name": row["control"]} for row in _controls(result).to_dict("records")]
     for row in rows:
-        row["quartiles"] = " to ".join(formats.signed_percent(row[f"return_pct_{end}"]) for end in ("q1", "q3"))
+        row["quartiles"] = " to ".join(
+            formats.signed_percent(row[f"return_pct_{end}"]) for end in ("q1", "q3")
+        )
         low, high = (formats.points(row[f"difference_{end}"]) for end in ("low", "high"))
-        row["paired"] = "" if pd.isna(row["difference"]) else f"{formats.points(row['difference'])} ({low} to {high})"
+        row["paired"] = (
+            "" if pd.isna(row["difference"]) else f"{formats.points(row['difference'])} ({low} to {high})"
+        )
     return rows
 
 
 def _columns(result: SweepResult) -> list[Column]:
     columns = [
         Column("name", "Setting or control"),
-        Column("net_profit", formats.profit_label(result.market.prices), formats.money(result.grid.base.cash, "+")),
+        Column(
+            "net_profit",
+            formats.profit_label(result.market.prices),
+            formats.money(result.grid.base.cash, "+"),
+        ),
         Column("return_pct", "Return", formats.signed_percent),
         Column("quartiles", "Middle half\nof the seeds"),
         Column("recovery_factor", "Recovery\nfactor", formats.ratio),
@@ -111,11 +130,11 @@ def _columns(result: SweepResult) -> list[Column]:
 
 def _legend(result: SweepResult, shown: int) -> str:
     size, rank_by = len(result.grid), result.options.rank_by.replace("_", " ")
-    cut = f" These are the best {shown} of {size:,}; ranking.csv has them all." if shown < size else ""
+    cut = f" The best {shown} of {size:,} are shown; ranking.csv has them all." if shown < size else ""
     return (
-        f"Figures are medians over {len(result.grid.seeds):,} seeds, ranked by {rank_by}, and losers by profit.{cut} "
-        "A difference is in points of mean return, paired bar by bar with the first setting; "
-        "a fixed rate is paired with its own schedule."
+        f"Figures are medians over {len(result.grid.seeds):,} seeds, ranked by {rank_by}, and losers by "
+        f"profit.{cut} A difference is in points of mean return, paired bar by bar with the first "
+        "setting; a fixed rate is paired with its own schedule."
     )
 
 
@@ -142,8 +161,8 @@ def _walk_sentence(result: SweepResult) -> str:
     walk, money = _walk(result), formats.money(result.grid.base.cash, "+")
     own, mean, held = (money(walk[key].sum()) for key in ("net_profit", "mean_setting", "buy_and_hold"))
     return (
-        f"Walking forward from {walk.index[0]}, each year with the most profitable setting so far, made {own}, "
-        f"against {mean} for the average setting and {held} for buy-and-hold."
+        f"Walking forward from {walk.index[0]}, each year with the most profitable setting so far, "
+        f"made {own}, against {mean} for the average setting and {held} for buy-and-hold."
     )
 
 
@@ -159,7 +178,9 @@ def _year_section(result: SweepResult) -> dict[str, Any] | None:
     lines = {"net_profit": "walk-forward", "mean_setting": "average setting", "buy_and_hold": "buy-and-hold"}
     return {
         "sentence": _walk_sentence(result),
-        "chart": walk_chart(_walk(result)[list(lines)].rename(columns=lines), formats.currency(result.market.prices)),
+        "chart": walk_chart(
+            _walk(result)[list(lines)].rename(columns=lines), formats.currency(result.market.prices)
+        ),
         "walk": _walk_table(result),
         "profit": table(result.years.net_profit, formats.money(result.grid.base.cash, "+")),
         "recovery": table(result.years.recovery_factor, formats.ratio),
@@ -168,15 +189,20 @@ def _year_section(result: SweepResult) -> dict[str, Any] | None:
 
 def _page(result: SweepResult) -> str:
     market, grid, best = result.market, result.grid, _ranking(result, _ON_PAGE)
-    rows = _rows(result, best)
-    axes = [word for name, values in grid.vary.items() for word in ("--vary", f"{name}={','.join(map(str, values))}")]
+    rows, leading = _rows(result, best), min(len(best), _LEADING)
+    axes = [
+        word
+        for name, values in grid.vary.items()
+        for word in ("--vary", f"{name}={','.join(map(str, values))}")
+    ]
     return render(
         "sweep.html",
         title=context.headline(market),
         size=grid.describe(),
         answers=sentences(result.verdict),
-        ranking=Table.of(_columns(result), rows),
-        ranked=len(best),
+        ranking=Table.of(_columns(result), rows[:leading] + rows[len(best) :]),
+        leading=leading,
+        others=Table.of(_columns(result), rows[leading : len(best)]),
         legend=_legend(result, len(best)),
         notes=context.price_notes(market) + context.cost_notes(market, grid.base, grid.axes),
         spreads=spreads(rows[: len(best)]),
@@ -184,5 +210,7 @@ def _page(result: SweepResult) -> str:
         years=_year_section(result),
         commands={row["name"]: row["command"] for row in rows[: len(best)]},
         settings={name: value for name, value in _settings(result).items() if name != "vary"},
-        command=context.command("sweep", *axes, *context.flags(grid.base, grid.vary), *context.flags(result.options, ["vary"])),
+        command=context.command(
+            "sweep", *axes, *context.flags(grid.base, grid.vary), *context.flags(result.options, ["vary"])
+        ),
     )

@@ -1,13 +1,14 @@
 """Prints results, and shows progress."""
 
 import contextlib
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.progress import Progress, TimeRemainingColumn
+from rich.progress import Progress
 from rich.table import Table as RichTable
 
 from gansignal.parallel import Stages, Tick, no_stages
@@ -15,18 +16,22 @@ from gansignal.reporting.formats import Table
 
 
 def show(*parts: str | Table) -> None:
-    """Figures are never cut short or folded: a table that is too wide for the terminal overflows."""
-    console = Console(markup=False, highlight=False, emoji=False, width=1000)
     for part in parts:
-        if isinstance(part, str):
-            print(part)
-            continue
-        table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-        for i, label in enumerate(part.labels):
-            table.add_column(label, justify="right" if i else "left")
-        for row in part.rows:
-            table.add_row(*row)
+        print(part if isinstance(part, str) else _drawn(part))
+
+
+def _drawn(content: Table) -> str:
+    """Figures are never cut short or folded: a narrow terminal gets narrow gaps, and then overflows."""
+    gap = int(shutil.get_terminal_size((200, 0)).columns >= 100)
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, gap))
+    for i, label in enumerate(content.labels):
+        table.add_column(label, justify="right" if i else "left")
+    for row in content.rows:
+        table.add_row(*row)
+    console = Console(markup=False, highlight=False, emoji=False, width=1000)
+    with console.capture() as drawing:
         console.print(table)
+    return "\n" + drawing.get()
 
 
 def conclude(parts: Sequence[str | Table], folder: Path, as_json: bool) -> None:
@@ -42,8 +47,13 @@ def progress() -> Iterator[Stages]:
     if not sys.stderr.isatty():
         yield no_stages
         return
-    columns = [*Progress.get_default_columns()[:-1], TimeRemainingColumn(), "left"]
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    with Progress(
+        *Progress.get_default_columns(),
+        "left",
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bars:
 
         def stage(name: str) -> Tick:
             task = bars.add_task(name, total=1)

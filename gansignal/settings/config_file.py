@@ -22,7 +22,9 @@ def read_config(path: str, known: dict[str, dataclasses.Field[Any]]) -> dict[str
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f'{path} is not valid TOML: {error}. Write lines such as schedule = "cosine".') from None
+        raise InputError(
+            f'{path} is not valid TOML: {error}. Write lines such as schedule = "cosine".'
+        ) from None
     try:
         values = {}
         for key, value in table.items():

@@ -6,7 +6,7 @@ import difflib
 import functools
 import math
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple, Self, get_args, get_origin
 
@@ -101,7 +101,10 @@ def listed(given: Any) -> list[Any]:
 
 def _axes(given: Any) -> Axes:
     """Each setting's values, unchecked, from a mapping or from words such as lr=0.01,0.02."""
-    pairs = given.items() if isinstance(given, Mapping) else [str(word).partition("=")[::2] for word in ([given] if isinstance(given, str) or not isinstance(given, Iterable) else given)]
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [str(word).partition("=")[::2] for word in (given if isinstance(given, list) else [given])]
     axes: Axes = {}
     for name, values in pairs:
         axes.setdefault(key_of(name), []).extend(listed(values))
@@ -134,9 +137,9 @@ def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
     raise InputError(f"{declared.name} cannot be {given!r}: it must be {valid_values(declared)}.")
 
 
-@functools.cache
-def declared_fields(group: type) -> dict[str, Field[Any]]:
-    return {declared.name: declared for declared in fields(group)}
+declared_fields: Callable[[type], dict[str, Field[Any]]] = functools.cache(
+    lambda group: {declared.name: declared for declared in fields(group)}
+)
 
 
 def find_field(known: dict[str, Field[Any]], name: str) -> Field[Any]:

@@ -16,7 +16,9 @@ class FitSettings(ScheduleSettings):
     target: str | None = setting(None, "The column to predict from all the others.")
     hidden: tuple[int, ...] = setting((5,), "Units in each hidden layer.", least=1, most=1024)
     activation: str = setting("relu", "The hidden units' activation.", choices=ACTIVATIONS)
-    optimizer: tuple[str, ...] = setting(tuple(OPTIMIZERS), "The update rules to compare.", choices=OPTIMIZERS)
+    optimizer: tuple[str, ...] = setting(
+        tuple(OPTIMIZERS), "The update rules to compare.", choices=OPTIMIZERS
+    )
     epochs: int = setting(100, "Passes over the training rows.", least=1, most=100_000)
     batch_size: int | str = setting(32, "Rows to an update.", least=1, choices=("full",))
     folds: int | None = setting(None, "Also cross-validate on this many folds.", least=2, most=100)

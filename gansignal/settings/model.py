@@ -54,7 +54,10 @@ class ModelSettings(ScheduleSettings):
         250, "The most samples in an epoch, spread evenly over the window.", least=1, most=5000
     )
     drift_sigmas: float = setting(
-        1.5, "A window's mean move within this many standard errors of zero is not learned.", least=0, most=1000
+        1.5,
+        "A window's mean move within this many standard errors of zero is not learned.",
+        least=0,
+        most=1000,
     )
     warmup: int = setting(20, "Bars of training before the period.", least=0)
     retrain_every: int = setting(1, "Train at every n-th bar; every bar votes.", least=1, most=1_000_000)

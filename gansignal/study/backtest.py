@@ -74,7 +74,9 @@ class BacktestResult:
         rows = {name: {"status": "diverged"} for name in self.schedules}
         rows |= {outcome.name: outcome.figures for outcome in [*self.runs, self.buy_and_hold]}
         table = pd.DataFrame(rows.values(), index=pd.Index(rows, name="schedule"))
-        return table.astype({name: "Int64" for name, value in self.best.figures.items() if isinstance(value, int)})
+        return table.astype(
+            {name: "Int64" for name, value in self.best.figures.items() if isinstance(value, int)}
+        )
 
     @property
     def votes(self) -> pd.DataFrame:
@@ -101,7 +103,11 @@ class BacktestResult:
 
 
 def backtest(
-    market: Market, settings: Settings, schedules: Sequence[str], strategy: type[VoteStrategy] | None, tick: Tick = ignore
+    market: Market,
+    settings: Settings,
+    schedules: Sequence[str],
+    strategy: type[VoteStrategy] | None,
+    tick: Tick = ignore,
 ) -> BacktestResult:
     terms = market.terms(settings)
     seed_count = 1 + OTHER_SEEDS * _seeds_are_cheap(market, settings, len(schedules))
@@ -115,18 +121,32 @@ def backtest(
             diverged[models[i].schedule] = divergence(models[i])
         else:
             losses = _losses(outputs, slice(i * settings.ensemble, (i + 1) * settings.ensemble))
-            runs.append(_run(market, models[i], terms, votes[i : i + seed_count], losses, strategy, len(schedules)))
+            runs.append(
+                _run(market, models[i], terms, votes[i : i + seed_count], losses, strategy, len(schedules))
+            )
         tick(0.1 / len(schedules))
     if not runs:
         raise InputError(diverged[schedules[0]])
-    holding = Outcome("buy-and-hold", *_appraise(market, terms, *buy_and_hold(market, terms), tried=1), notes=[])
-    return BacktestResult(settings, market, tuple(schedules), runs, diverged, holding, fingerprint(strategy) if strategy else None)
+    holding = Outcome(
+        "buy-and-hold", *_appraise(market, terms, *buy_and_hold(market, terms), tried=1), notes=[]
+    )
+    return BacktestResult(
+        settings,
+        market,
+        tuple(schedules),
+        runs,
+        diverged,
+        holding,
+        fingerprint(strategy) if strategy else None,
+    )
 
 
 def _seeds_are_cheap(market: Market, settings: Settings, schedules: int) -> bool:
     lanes = schedules * settings.ensemble
     added = (1 + OTHER_SEEDS) * lanes - _FREE_LANES * math.ceil(lanes / _FREE_LANES)
-    steps = (len(market.times) + settings.warmup) * settings.epochs * min(settings.epoch_samples, settings.window)
+    steps = (
+        (len(market.times) + settings.warmup) * settings.epochs * min(settings.epoch_samples, settings.window)
+    )
     return added * settings.hidden * (settings.lags + 2) * steps / settings.retrain_every < _SPARE_WORK
 
 
@@ -135,7 +155,13 @@ def _losses(outputs: Outputs, members: slice) -> np.ndarray:
 
 
 def _run(
-    market: Market, model: Settings, terms: Terms, seeds: list[Votes], losses: np.ndarray, strategy: type[VoteStrategy] | None, tried: int
+    market: Market,
+    model: Settings,
+    terms: Terms,
+    seeds: list[Votes],
+    losses: np.ndarray,
+    strategy: type[VoteStrategy] | None,
+    tried: int,
 ) -> ScheduleRun:
     own, *others = seeds
     votes = vote_table(own, market.times)
@@ -143,11 +169,15 @@ def _run(
     figures, equity, trades, interval = _appraise(market, terms, account, trades, tried)
     figures["both_levels_bars"] = both_levels
     profits = [
-        math.nan if other.diverged[-1] else float(score(market, [other], np.array([terms]), strategy).equity[0, -1] - terms.cash)
+        math.nan
+        if other.diverged[-1]
+        else float(score(market, [other], np.array([terms]), strategy).equity[0, -1] - terms.cash)
         for other in others
     ]
     notes = diagnose(own, model) + _trading_notes(figures, own)
-    return ScheduleRun(model.schedule, figures, equity, trades, interval, notes, votes, model.rates, losses, profits)
+    return ScheduleRun(
+        model.schedule, figures, equity, trades, interval, notes, votes, model.rates, losses, profits
+    )
 
 
 def _appraise(
@@ -176,10 +206,14 @@ def _trading_notes(figures: dict[str, Any], votes: Votes) -> list[str]:
     if figures["status"] == "ruined":
         notes.append("The account was ruined, and trading stopped there.")
     if figures["dropped_orders"]:
-        notes.append(f"Orders dropped for lack of margin, or for a size of zero: {figures['dropped_orders']}.")
+        notes.append(
+            f"Orders dropped for lack of margin, or for a size of zero: {figures['dropped_orders']}."
+        )
     elif figures["trades"] == 0 and votes.vote.any():
         strongest = np.abs(votes.vote).max()
         notes.append(f"It voted but never traded. Its strongest vote was {strongest}: see open_threshold.")
     if figures["both_levels_bars"]:
-        notes.append(f"Bars that reached both stop and target, counted as stops: {figures['both_levels_bars']}.")
+        notes.append(
+            f"Bars that reached both stop and target, counted as stops: {figures['both_levels_bars']}."
+        )
     return notes

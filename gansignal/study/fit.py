@@ -42,14 +42,19 @@ class _Task(NamedTuple):
     start: int
 
 
-def fit(frame: pd.DataFrame, title: str, settings: FitSettings, tick: Tick = ignore, jobs: int | None = None) -> FitResult:
+def fit(
+    frame: pd.DataFrame, title: str, settings: FitSettings, tick: Tick = ignore, jobs: int | None = None
+) -> FitResult:
     frame = _target_last(frame, settings)
     table = frame.to_numpy(float)
     holdouts = [holdout(len(table), settings.seed + i) for i in range(settings.seeds)]
     splits = {False: holdouts, True: folds(holdouts[0], settings.folds) if settings.folds else []}
     optimizers = list(dict.fromkeys(settings.optimizer))
     tasks = [
-        _Task(name, crossed, start) for name in optimizers for crossed in splits for start in range(0, len(splits[crossed]), NARROW)
+        _Task(name, crossed, start)
+        for name in optimizers
+        for crossed in splits
+        for start in range(0, len(splits[crossed]), NARROW)
     ]
 
     def run(task: _Task, tick: Tick) -> tuple[np.ndarray, float]:
@@ -81,14 +86,28 @@ def fit(frame: pd.DataFrame, title: str, settings: FitSettings, tick: Tick = ign
             "r2_test": scores[0, 1],
         }
         if settings.seeds > 1:  # a seed that diverged counts as worst
-            row["r2_train_median"], row["r2_test_median"] = np.median(np.nan_to_num(scores, nan=-np.inf), axis=0)
+            row["r2_train_median"], row["r2_test_median"] = np.median(
+                np.nan_to_num(scores, nan=-np.inf), axis=0
+            )
         if settings.folds:
             crossed = r_squared(name, True)[:, 1]
-            row |= {"r2_folds_mean": crossed.mean(), "r2_folds_sd": crossed.std(ddof=1), "r2_folds": crossed.tolist()}
+            row |= {
+                "r2_folds_mean": crossed.mean(),
+                "r2_folds_sd": crossed.std(ddof=1),
+                "r2_folds": crossed.tolist(),
+            }
         rows.append(row)
     seconds = {name: done[_Task(name, False, 0)][1] for name in optimizers}
     counts = len(holdouts[0].train), len(holdouts[0].held_out)
-    return FitResult(settings, title, list(frame.columns[:-1]), *counts, pd.DataFrame(rows).set_index("optimizer"), losses, seconds)
+    return FitResult(
+        settings,
+        title,
+        list(frame.columns[:-1]),
+        *counts,
+        pd.DataFrame(rows).set_index("optimizer"),
+        losses,
+        seconds,
+    )
 
 
 def holdout(rows: int, seed: int) -> Split:
@@ -105,27 +124,42 @@ def folds(whole: Split, count: int) -> list[Split]:
         raise InputError(f"{count} folds are too many for {len(whole.train)} training rows: ask for fewer.")
     parts = np.array_split(whole.train, count)
     size = len(whole.train) - len(parts[0])
-    return [Split(np.concatenate(parts[i + 1 :] + parts[:i])[:size], part, whole.seed) for i, part in enumerate(parts)]
+    return [
+        Split(np.concatenate(parts[i + 1 :] + parts[:i])[:size], part, whole.seed)
+        for i, part in enumerate(parts)
+    ]
 
 
 def _target_last(frame: pd.DataFrame, settings: FitSettings) -> pd.DataFrame:
     frame = frame.rename(columns=str)
     names, wanted = list(frame.columns), settings.target or ""
-    matches = [name for name in names if name == wanted] or [name for name in names if name.casefold() == wanted.strip().casefold()]
+    matches = [name for name in names if name == wanted] or [
+        name for name in names if name.casefold() == wanted.strip().casefold()
+    ]
     if len(matches) != 1:
-        problem = f"The target {wanted!r} names {len(matches) or 'no'} columns" if wanted else "No target is given"
+        problem = (
+            f"The target {wanted!r} names {len(matches) or 'no'} columns" if wanted else "No target is given"
+        )
         raise InputError(f"{problem}. Choose one with --target: {', '.join(names)}.")
     if len(names) < 2 or len(frame) < MIN_ROWS:
-        raise InputError(f"The table is {len(frame)} rows by {len(names)} columns; a fit needs {MIN_ROWS} by 2.")
+        raise InputError(
+            f"The table is {len(frame)} rows by {len(names)} columns; a fit needs {MIN_ROWS} by 2."
+        )
     if frame.size > MAX_CELLS:
-        raise InputError(f"The table has {frame.size:,} cells, and the limit is {MAX_CELLS:,}: use fewer rows.")
+        raise InputError(
+            f"The table has {frame.size:,} cells, and the limit is {MAX_CELLS:,}: use fewer rows."
+        )
     sizes = [len(names) - 1, *settings.hidden, 1]
     if len(weight_mask(sizes)) > MAX_WEIGHTS:
         raise InputError(f"Layers of {sizes} need over {MAX_WEIGHTS:,} weights, the limit: use fewer units.")
     for name, column in frame.items():
         unusable = ~np.isfinite(pd.to_numeric(column, errors="coerce").astype(float))
         if unusable.any():
-            raise InputError(f"Column {name!r} has no number in row {unusable.idxmax()}: fill it in or drop it.")
+            raise InputError(
+                f"Column {name!r} has no number in row {unusable.idxmax()}: fill it in or drop it."
+            )
     if frame[matches[0]].nunique() == 1:
-        raise InputError(f"The target {matches[0]!r} never varies, so there is nothing to fit: choose another.")
+        raise InputError(
+            f"The target {matches[0]!r} never varies, so there is nothing to fit: choose another."
+        )
     return frame[[*dict.fromkeys(name for name in names if name != matches[0]), matches[0]]]

@@ -45,19 +45,22 @@ def total_interval(returns: np.ndarray, tried: int = 1) -> Interval:
 
 
 def paired(differences: np.ndarray, tried: int) -> pd.DataFrame:
-    """For each row of differences in returns, its sum and an interval that holds for all of `tried` at once."""
+    """Each row's sum, with an interval that holds for all of `tried` at once."""
     total = 100 * differences.sum(axis=-1, dtype=float)
     margin = 100 * standard_error(differences) * critical_value(tried)
-    return pd.DataFrame({"difference": total, "difference_low": total - margin, "difference_high": total + margin})
+    return pd.DataFrame(
+        {"difference": total, "difference_low": total - margin, "difference_high": total + margin}
+    )
 
 
 def return_sentence(name: str, interval: Interval, tried: int) -> str:
     subject = f"The best of {tried} schedules, {name}," if tried > 1 else f"The {name} schedule"
-    allowance = " that allows for that choice" if tried > 1 else ""
+    allowance = ", allowing for that choice," if tried > 1 else ""
     if not interval.excludes_zero:
-        finding = "that cannot be told from zero"
+        finding = "it cannot be told from zero"
     elif interval.estimate > 0:
-        finding = "that is above zero, though the market's drift may explain it, which a sweep tests"
+        finding = "it is above zero, though the market's drift may explain it, which a sweep tests"
     else:
-        finding = "that is below zero"
-    return f"{subject} returned {interval.estimate:+.1f}%, with a 95% interval{allowance} of {interval}: {finding}."
+        finding = "it is below zero"
+    span = f"Its 95% interval{allowance} is {interval}"
+    return f"{subject} returned {interval.estimate:+.1f}%. {span}, so {finding}."

@@ -48,7 +48,9 @@ def vote_on(
     bars = market.prices.bars
     still = pd.DataFrame(bars["Close"].iloc[-1], [bars.index[-1] + pd.Timedelta(seconds=1)], bars.columns)
     extended = dataclasses.replace(market.prices, bars=pd.concat([bars, still]))
-    traded = trade(extended, pd.concat([table, table[-1:].set_axis(still.index)]), terms, strategy or VoteStrategy)
+    traded = trade(
+        extended, pd.concat([table, table[-1:].set_axis(still.index)]), terms, strategy or VoteStrategy
+    )
     units = int((traded.trades["size"] * traded.trades["open"]).sum())
 
     notes = diagnose(votes[0], settings)
@@ -63,7 +65,9 @@ def vote_on(
         position=SIDES[int(np.sign(units))],
         units=units,
         seeds=SEEDS,
-        seeds_agreeing=sum(bool(np.sign(cast.vote[-1]) == np.sign(last) and not cast.diverged[-1]) for cast in votes),
+        seeds_agreeing=sum(
+            bool(np.sign(cast.vote[-1]) == np.sign(last) and not cast.diverged[-1]) for cast in votes
+        ),
         stale=is_stale(bars.index, pd.Timestamp.now("UTC").tz_localize(None)),
         notes=notes,
         market=market,

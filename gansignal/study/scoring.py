@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 
 def score(
-    market: Market, votes: Sequence[Votes], terms: np.ndarray, strategy: "type[VoteStrategy] | None", tick: Tick = ignore
+    market: Market,
+    votes: Sequence[Votes],
+    terms: np.ndarray,
+    strategy: "type[VoteStrategy] | None",
+    tick: Tick = ignore,
 ) -> Accounts:
     """Each of `votes` on each row of `terms`, votes by votes."""
     if strategy is None:

@@ -68,7 +68,10 @@ def sweep(
     """With a `folder`, blocks are saved there as they finish, and those that it holds are not run again."""
     lineup = Lineup.of(grid, market)
     worker = Worker(market, len(grid), strategy)
-    with open_runner(worker, options) as runner, open_store(folder, identity(market, grid, strategy)) as store:
+    with (
+        open_runner(worker, options) as runner,
+        open_store(folder, identity(market, grid, strategy)) as store,
+    ):
         scores = run_lineup("runs", lineup, grid.seeds, runner, store, stages("Sweeping"))
         ranking = ranked(summarize(scores.runs), options.rank_by)
         best = int(ranking.index[0])
@@ -77,7 +80,9 @@ def sweep(
         if options.controls:
             chosen = choose_controls(grid, ranking.index.to_numpy())
             name = f"controls of {[control.against for control in chosen]}"
-            checks = run_lineup(name, control_lineup(chosen, lineup), grid.seeds, runner, store, stages("Controls"))
+            checks = run_lineup(
+                name, control_lineup(chosen, lineup), grid.seeds, runner, store, stages("Controls")
+            )
             controls.append(beside([control[:2] for control in chosen], checks, scores))
 
     units, cash = (lineup.terms[:, Terms._fields.index(name)] for name in ("units", "cash"))
@@ -94,7 +99,9 @@ def sweep(
     ranking = ranking.join(evidence.differences_from(best))
     runs = _run_table(grid, scores, units)
     verdict = judge(evidence, grid)
-    return SweepResult(grid, options, market, runs, ranking, pd.concat(controls, ignore_index=True), years, evidence, verdict)
+    return SweepResult(
+        grid, options, market, runs, ranking, pd.concat(controls, ignore_index=True), years, evidence, verdict
+    )
 
 
 def _run_table(grid: Grid, scores: Scores, units: np.ndarray) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.learning.gan import Outputs, train
-from gansignal.learning.runs import Run
 from gansignal.learning.processor import NARROW, WIDE
+from gansignal.learning.runs import Run
 from gansignal.parallel import Tick, core_count, on_threads, part_of
 from gansignal.settings import ModelSettings
 from gansignal.study.market import Market
@@ -41,7 +41,9 @@ def collect_votes(market: Market, models: Sequence[ModelSettings], tick: Tick) -
     teams = [members(Run.of(model), model.seed, model.ensemble) for model in models]
     outputs = train_all(market, [run for team in teams for run in team], tick)
     edges = itertools.pairwise([0, *itertools.accumulate(map(len, teams))])
-    votes = [cast_votes(outputs, slice(*span), model.agreement) for span, model in zip(edges, models, strict=True)]
+    votes = [
+        cast_votes(outputs, slice(*span), model.agreement) for span, model in zip(edges, models, strict=True)
+    ]
     return votes, outputs
 
 
@@ -73,7 +75,9 @@ def diagnose(votes: Votes, model: ModelSettings) -> list[str]:
     if np.isnan(votes.generator).all():
         notes.append("It never voted, because the prices never moved.")
     elif not votes.vote.any():
-        notes.append("It never voted: every forecast was a tie or was vetoed. The likely cause is too high an lr.")
+        notes.append(
+            "It never voted: every forecast was a tie or was vetoed. The likely cause is too high an lr."
+        )
     if votes.deaf and model.agreement != "none":
         notes.append(
             "The discriminator has stopped responding to its candidate, so its agreement means nothing. "

@@ -30,7 +30,11 @@ class Traded(NamedTuple):
 
 
 def trade(
-    prices: Prices, votes: pd.DataFrame, terms: Terms, strategy: type[VoteStrategy] = VoteStrategy, tick: Tick = ignore
+    prices: Prices,
+    votes: pd.DataFrame,
+    terms: Terms,
+    strategy: type[VoteStrategy] = VoteStrategy,
+    tick: Tick = ignore,
 ) -> Traded:
     """Trade the bars that `votes` covers. Its columns reach the strategy beside the prices."""
     first = prices.bars.index.get_loc(votes.index[0])
@@ -38,7 +42,11 @@ def trade(
     bars = prices.bars.iloc[first - history : first + len(votes)].join(votes)
     parameters = {name: value for name, value in terms._asdict().items() if name in vars(VoteStrategy)}
     # What a subclass sets for itself stands.
-    parameters = {name: value for name, value in parameters.items() if getattr(strategy, name) == getattr(VoteStrategy, name)}
+    parameters = {
+        name: value
+        for name, value in parameters.items()
+        if getattr(strategy, name) == getattr(VoteStrategy, name)
+    }
 
     no_bars = patch(engine, "_tqdm", lambda steps, **style: steps)  # it draws them if tqdm is installed
     with _ONE_AT_A_TIME, no_bars, warnings.catch_warnings(record=True) as caught, blamed_on(strategy):
@@ -50,7 +58,9 @@ def trade(
     equity = stats["_equity_curve"]["Equity"].to_numpy()[history:].copy()
     ruined = equity <= 0
     last = int(ruined.argmax()) if ruined.any() else len(equity) - 1
-    trades = _trade_list(stats["_strategy"], terms, history, last, bars["Close"].iloc[history + last], ruined.any())
+    trades = _trade_list(
+        stats["_strategy"], terms, history, last, bars["Close"].iloc[history + last], ruined.any()
+    )
     equity[ruined] = terms.cash + trades["pnl"].sum()  # backtesting.py shows 0, however deep the loss
     bars_held = trades["exit_bar"] + trades["open"] - trades["entry_bar"]
     mean_units = (trades["size"] * bars_held).sum() / (len(equity) - 1)
@@ -68,15 +78,27 @@ def _guarded(strategy: Any, prices: Prices, tick: Tick) -> type[VoteStrategy]:
             if not self.in_period:
                 return
             super().next()
-            if prices.close_only and any(order.stop or order.limit or order.sl or order.tp for order in self.orders):
+            if prices.close_only and any(
+                order.stop or order.limit or order.sl or order.tp for order in self.orders
+            ):
                 raise InputError(f"{strategy.__name__}'s stop or limit order {needs_highs_and_lows(prices)}")
 
     return Guarded
 
 
-def _trade_list(strategy: VoteStrategy, terms: Terms, history: int, last: int, close: float, ruined: bool) -> pd.DataFrame:
+def _trade_list(
+    strategy: VoteStrategy, terms: Terms, history: int, last: int, close: float, ruined: bool
+) -> pd.DataFrame:
     rows = [
-        (trade.entry_bar - history, trade.exit_bar - history, trade.size, trade.entry_price, trade.exit_price, trade.pl, False)
+        (
+            trade.entry_bar - history,
+            trade.exit_bar - history,
+            trade.size,
+            trade.entry_price,
+            trade.exit_price,
+            trade.pl,
+            False,
+        )
         for trade in strategy.closed_trades
     ]
     for trade in strategy.trades:  # still open, or overlooked when backtesting.py closed a ruined account

@@ -1,4 +1,4 @@
-"""A compiled ledger for many runs of the plain vote rule. Tests hold it to backtesting.py, trade for trade."""
+"""A compiled ledger for many runs of the plain rule. Tests hold it to backtesting.py, trade for trade."""
 
 from collections.abc import Sequence
 
@@ -29,18 +29,24 @@ def _settle(
 ) -> tuple[Accounts, np.ndarray]:
     accounts = Accounts.empty(len(votes) * len(terms), len(ohlc))
     journal = np.empty((journal_rows, len(TRADE_COLUMNS)))
-    kernel(_trade_all)(np.array(ohlc, float, order="C"), np.array(votes, np.int8), np.array(terms, float), accounts, journal)
+    kernel(_trade_all)(
+        np.array(ohlc, float, order="C"), np.array(votes, np.int8), np.array(terms, float), accounts, journal
+    )
     return accounts, journal
 
 
-def _trade_all(ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, journal: np.ndarray) -> None:
+def _trade_all(
+    ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, journal: np.ndarray
+) -> None:
     for i in range(len(votes)):
         for j in range(len(terms)):
             _trade(ohlc, votes[i], terms[j], accounts, i * len(terms) + j, journal)
 
 
 @inline
-def _trade(ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, run: int, journal: np.ndarray) -> None:
+def _trade(
+    ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, run: int, journal: np.ndarray
+) -> None:
     open_threshold, close_threshold, flat, stop, target, units, cash, leverage, spread, commission = terms
     leverage = 1 / (1 / leverage)  # backtesting.py takes it as a margin
     equity, last = accounts.equity[run], len(ohlc) - 1
@@ -78,7 +84,9 @@ def _trade(ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Acc
 
 
 @inline
-def _book(books: Books, size: float, entry_bar: int, entry: float, bar: int, price: float, still_open: int) -> float:
+def _book(
+    books: Books, size: float, entry_bar: int, entry: float, bar: int, price: float, still_open: int
+) -> float:
     """List a trade, and return what closing it adds to the cash."""
     accounts, run, journal, commission = books
     gain = size * (price - entry) - (0 if still_open else abs(size) * price * commission)
@@ -92,7 +100,9 @@ def _book(books: Books, size: float, entry_bar: int, entry: float, bar: int, pri
 
 
 @inline
-def _exit_price(side: int, signal: float, stop: float, target: float, opening: float, high: float, low: float) -> float:
+def _exit_price(
+    side: int, signal: float, stop: float, target: float, opening: float, high: float, low: float
+) -> float:
     """Where a bar takes a position out, or 0. A gap fills at the open, and the stop wins over the target."""
     worst, best = (low, high) if side > 0 else (high, low)
     stop_level, target_level = signal - side * stop, signal + side * target

@@ -35,7 +35,9 @@ def terms_for(settings: TradingSettings, prices: Prices, closes: np.ndarray) -> 
     """`closes` are the period's. Whatever would keep the run from trading is refused here."""
     spread, commission = settings.spread_bps / 10_000, settings.commission_bps / 10_000
     units = _units(settings, float(closes[0]), spread + commission)
-    stop, target = (_distance(name, settings, prices, closes, spread) for name in ("stop_pips", "target_pips"))
+    stop, target = (
+        _distance(name, settings, prices, closes, spread) for name in ("stop_pips", "target_pips")
+    )
     flat = settings.on_abstain == "flat"
     thresholds = settings.open_threshold, settings.close_threshold
     return Terms(*thresholds, flat, stop, target, units, settings.cash, settings.leverage, spread, commission)
@@ -43,7 +45,10 @@ def terms_for(settings: TradingSettings, prices: Prices, closes: np.ndarray) -> 
 
 def _units(settings: TradingSettings, price: float, costs: float) -> int:
     if settings.lots is None:
-        units, cause = math.floor(settings.cash * settings.exposure / price), f"exposure {settings.exposure:g}"
+        units, cause = (
+            math.floor(settings.cash * settings.exposure / price),
+            f"exposure {settings.exposure:g}",
+        )
     else:
         units, cause = round(settings.lots * LOT), f"lots {settings.lots:g}"
     order = f"With cash {settings.cash:,.0f} at a price of {price:g}, {cause} is {units:,} units"
@@ -59,7 +64,9 @@ def _units(settings: TradingSettings, price: float, costs: float) -> int:
     return units
 
 
-def _distance(name: str, settings: TradingSettings, prices: Prices, closes: np.ndarray, spread: float) -> float:
+def _distance(
+    name: str, settings: TradingSettings, prices: Prices, closes: np.ndarray, spread: float
+) -> float:
     pips = getattr(settings, name)
     if not pips:
         return 0.0

@@ -38,7 +38,7 @@ def cast_votes(outputs: Outputs, members: slice, agreement: str) -> Votes:
     vote = np.where(agrees, side * np.floor(100 * _logistic(np.abs(logit))), 0).astype(np.int8)
     latest_leans = np.abs(lean[np.isfinite(lean)][-20:])
     deaf = len(latest_leans) > 0 and bool(latest_leans.max() < _DEAF)
-    diverged = outputs.diverged[members].any(axis=0)
+    diverged = outputs.diverged[members].max(axis=0)
     return Votes(100 * _logistic(logit), _logistic(favour), agrees, vote, diverged, deaf)
 
 

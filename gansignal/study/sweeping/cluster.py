@@ -21,11 +21,15 @@ def connect(address: str) -> Iterator[Any]:
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address} ({error}). Start one, or check the address.") from None
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Start one, or check the address."
+        ) from None
     with client:
         digests = client.run(source_digest, on_error="return")
         if strangers := [worker for worker, digest in digests.items() if digest != source_digest()]:
-            raise InputError(f"The Dask worker at {strangers[0]} lacks this version of gansignal: install it there.")
+            raise InputError(
+                f"The Dask worker at {strangers[0]} lacks this version of gansignal: install it there."
+            )
         if not digests:
             logging.getLogger("gansignal").warning("The scheduler has no workers yet; waiting for one.")
         try:

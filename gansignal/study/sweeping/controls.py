@@ -9,9 +9,9 @@ import pandas as pd
 
 from gansignal.study.intervals import paired
 from gansignal.study.sweeping.execution import Scores
-from gansignal.study.sweeping.ranking import summarize
 from gansignal.study.sweeping.grid import Grid
 from gansignal.study.sweeping.plan import Lineup, Voter
+from gansignal.study.sweeping.ranking import summarize
 
 
 class Control(NamedTuple):

@@ -31,7 +31,9 @@ class Scores(NamedTuple):
         return (self.runs["status"] != "diverged").all(axis=1)
 
 
-def run_lineup(name: str, lineup: Lineup, seeds: list[int], runner: Runner, store: Store, tick: Tick) -> Scores:
+def run_lineup(
+    name: str, lineup: Lineup, seeds: list[int], runner: Runner, store: Store, tick: Tick
+) -> Scores:
     blocks = {f"{name}/{i}": block for i, block in enumerate(pack(lineup, seeds))}
     saved = store.keys()
     missing = [task for task in blocks.items() if task[0] not in saved]

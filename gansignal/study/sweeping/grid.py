@@ -30,18 +30,26 @@ class Grid:
         return len(self.points)
 
     def values(self, setting: int) -> dict[str, Any]:
-        return {name: values[at] for (name, values), at in zip(self.axes.items(), self.points[setting], strict=True)}
+        return {
+            name: values[at]
+            for (name, values), at in zip(self.axes.items(), self.points[setting], strict=True)
+        }
 
     def settings(self, setting: int) -> Settings:
         return dataclasses.replace(self.base, **self.values(setting))
 
     def label(self, setting: int) -> str:
-        words = (value if name == "schedule" else f"{name}={value}" for name, value in self.values(setting).items())
+        words = (
+            value if name == "schedule" else f"{name}={value}" for name, value in self.values(setting).items()
+        )
         return " ".join(words) or self.base.schedule
 
     def table(self) -> pd.DataFrame:
         """The schedule and the varied settings, a row a setting."""
-        columns = {name: pd.Series(values).array[self.points[:, i]] for i, (name, values) in enumerate(self.axes.items())}
+        columns = {
+            name: pd.Series(values).array[self.points[:, i]]
+            for i, (name, values) in enumerate(self.axes.items())
+        }
         return pd.DataFrame({"schedule": self.base.schedule} | columns, index=range(len(self)))
 
     def distinct(self, part: type[Part]) -> tuple[Iterator[Part], np.ndarray]:
@@ -49,7 +57,9 @@ class Grid:
         own = [i for i, name in enumerate(self.axes) if name in declared_fields(part)]
         _, firsts, which = np.unique(self.points[:, own], axis=0, return_index=True, return_inverse=True)
         base = vars(part.among(vars(self.base)))
-        varied = ({name: value for name, value in self.values(first).items() if name in base} for first in firsts)
+        varied = (
+            {name: value for name, value in self.values(first).items() if name in base} for first in firsts
+        )
         return (part(**base | values) for values in varied), which.ravel()
 
     def pooled(self, axis: str, most: int) -> tuple[list[str], np.ndarray]:
@@ -57,12 +67,14 @@ class Grid:
         values, places = self.axes[axis], self.points[:, list(self.axes).index(axis)]
         present = np.unique(places)
         pools = np.array_split(present, min(len(present), most))
-        labels = [str(values[pool[0]]) + (f" to {values[pool[-1]]}" if len(pool) > 1 else "") for pool in pools]
+        labels = [
+            str(values[pool[0]]) + (f" to {values[pool[-1]]}" if len(pool) > 1 else "") for pool in pools
+        ]
         return labels, np.searchsorted([pool[-1] for pool in pools], places)
 
     def describe(self) -> str:
-        sampled = f" (drawn from {self.full_size:,})" if self.full_size > len(self) else ""
-        return f"{len(self):,} settings{sampled} x {len(self.seeds):,} seeds = {len(self) * len(self.seeds):,} runs"
+        sampled = f", drawn from a grid of {self.full_size:,} settings" if self.full_size > len(self) else ""
+        return _size(len(self), len(self.seeds)) + sampled
 
 
 def make_grid(base: Settings, options: SweepSettings) -> Grid:
@@ -74,8 +86,8 @@ def make_grid(base: Settings, options: SweepSettings) -> Grid:
     size = min(options.sample or full_size, full_size)
     if size * len(seeds) > MAX_RUNS:
         raise InputError(
-            f"The grid has {size:,} settings x {len(seeds):,} seeds = {size * len(seeds):,} runs, and the limit "
-            f"is {MAX_RUNS:,}. Draw some of its settings with --sample, or use fewer values or seeds."
+            f"The grid has {_size(size, len(seeds))}, and the limit is {MAX_RUNS:,}. "
+            "Draw some of its settings with --sample, or use fewer values or seeds."
         )
     drawn, draw = set(range(size) if size == full_size else ()), random.Random(base.seed)
     while len(drawn) < size:
@@ -85,6 +97,10 @@ def make_grid(base: Settings, options: SweepSettings) -> Grid:
     for axis, length in enumerate(shape):
         points[:, axis] = numbers // math.prod(shape[axis + 1 :]) % length
     return Grid(base, varied, axes, points, seeds, full_size)
+
+
+def _size(settings: int, seeds: int) -> str:
+    return f"{settings:,} settings x {seeds:,} seeds = {settings * seeds:,} runs"
 
 
 def _axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.learning.runs import Layout, Run
 from gansignal.learning.processor import WIDE
+from gansignal.learning.runs import Layout, Run
 from gansignal.settings import ModelSettings, TradingSettings
 from gansignal.study.market import Market
 from gansignal.study.sweeping.grid import Grid

@@ -53,7 +53,9 @@ class Worker:
         run_count = sum(len(job.seeds) * len(use.settings) for job in block for use in job.uses)
         parts, lane = [], 0
         for job in block:
-            teams = [slice(lane + i * job.ensemble, lane + (i + 1) * job.ensemble) for i in range(len(job.seeds))]
+            teams = [
+                slice(lane + i * job.ensemble, lane + (i + 1) * job.ensemble) for i in range(len(job.seeds))
+            ]
             lane = teams[-1].stop
             for use in job.uses:
                 votes = [_delayed(cast_votes(outputs, team, use.agreement), use.delay) for team in teams]
@@ -89,7 +91,9 @@ class Worker:
         edges = self.year_edges
         if len(edges) == 2:
             return {}
-        years = [metrics.profit_figures(equity[:, begin : end + 1]) for begin, end in itertools.pairwise(edges)]
+        years = [
+            metrics.profit_figures(equity[:, begin : end + 1]) for begin, end in itertools.pairwise(edges)
+        ]
         failed = diverged | (equity[:, edges[1:]] <= 0)
         return {
             f"yearly_{name}": np.where(failed, -np.inf, np.transpose([year[name] for year in years]))
@@ -100,5 +104,4 @@ class Worker:
 def _delayed(votes: Votes, bars: int) -> Votes:
     if not bars:
         return votes
-    names = ("generator", "discriminator", "agrees", "vote")
-    return votes._replace(**{name: np.pad(getattr(votes, name)[:-bars], (bars, 0)) for name in names})
+    return Votes(*(np.pad(values[:-bars], (bars, 0)) for values in votes[:4]), *votes[4:])  # type: ignore[arg-type]

@@ -23,7 +23,10 @@ def by_year(runs: Arrays, years: list[int], holding: Arrays) -> Years:
     chosen = quantile(profits.cumsum(axis=2), 0.5).argmax(axis=0)[:-1]
     traded = chosen, np.arange(1, len(years))
     walk = {"setting": chosen, "net_profit": profit[traded], "recovery_factor": recovery[traded]}
-    walk |= {"mean_setting": profit[:, 1:].mean(axis=0), "buy_and_hold": holding["yearly_net_profit"][0, 0, 1:]}
+    walk |= {
+        "mean_setting": profit[:, 1:].mean(axis=0),
+        "buy_and_hold": holding["yearly_net_profit"][0, 0, 1:],
+    }
     return Years(
         pd.DataFrame(profit, columns=years),
         pd.DataFrame(recovery, columns=years),

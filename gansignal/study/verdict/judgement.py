@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
-    """Percentages are of the starting cash, over the whole period. None stands for what could not be tested."""
+    """Percentages are of the starting cash, over the whole period. None is what could not be tested."""
 
     settings_tried: int
     settings_tested: int  # those with no diverged seed, if there are bars enough
@@ -65,7 +65,9 @@ def judge(evidence: Evidence, grid: Grid) -> Verdict:
 
 def _edge(evidence: Evidence, returns: np.ndarray, tested: np.ndarray, grid: Grid) -> dict[str, Any]:
     """Timing is the return less what the mean position would have earned, had it been held throughout."""
-    timing = returns - np.outer(evidence.exposure[tested].astype(np.float32), evidence.price_changes.astype(np.float32))
+    timing = returns - np.outer(
+        evidence.exposure[tested].astype(np.float32), evidence.price_changes.astype(np.float32)
+    )
     best, p_value = resampling.best_above_zero(timing)
     profit = 100 * float(returns[best].sum())
     return {
@@ -84,7 +86,9 @@ def _deflated(returns: np.ndarray, best: int, trials: int) -> float | None:
         return None
     scores = (returns[best] - returns[best].mean(dtype=float)) / returns[best].std(dtype=float)
     threshold = luckiest_sharpe(trials, float(np.nanvar(ratios)))
-    return deflated_sharpe(float(ratios[best]), threshold, len(scores), (scores**3).mean(), (scores**4).mean())
+    return deflated_sharpe(
+        float(ratios[best]), threshold, len(scores), (scores**3).mean(), (scores**4).mean()
+    )
 
 
 def _differences(returns: np.ndarray, tested: np.ndarray, grid: Grid) -> dict[str, Any]:
@@ -99,7 +103,9 @@ def _differences(returns: np.ndarray, tested: np.ndarray, grid: Grid) -> dict[st
     for name, (labels, candidates) in comparisons.items():
         p_values = resampling.confidence_p_values(candidates) * len(comparisons)
         least = min(least, float(p_values.min()))
-        kept[name] = [label for label, p in zip(labels, p_values, strict=True) if p >= resampling.DIFFER_LEVEL]
+        kept[name] = [
+            label for label, p in zip(labels, p_values, strict=True) if p >= resampling.DIFFER_LEVEL
+        ]
         errors = standard_error(candidates - candidates[candidates.sum(axis=1).argmax()])
         sigmas = critical_value(math.comb(len(labels), 2) * len(comparisons)) + NormalDist().inv_cdf(_POWER)
         visible.extend(100 * sigmas * errors[errors > 0])
@@ -110,7 +116,9 @@ def _differences(returns: np.ndarray, tested: np.ndarray, grid: Grid) -> dict[st
     } | ({"best_set": kept[""]} if whole else {"best_values": kept})
 
 
-def _along_axis(returns: np.ndarray, tested: np.ndarray, grid: Grid, axis: str) -> tuple[list[str], np.ndarray]:
+def _along_axis(
+    returns: np.ndarray, tested: np.ndarray, grid: Grid, axis: str
+) -> tuple[list[str], np.ndarray]:
     """The mean returns of the settings at each value of an axis."""
     labels, places = grid.pooled(axis, resampling.MOST_IN_CONFIDENCE_SET)
     present = np.unique(places[tested])

@@ -14,10 +14,14 @@ def luckiest_sharpe(trials: int, variance: float) -> float:
     if trials < 2:
         return 0.0
     quantile, gamma = NormalDist().inv_cdf, np.euler_gamma
-    return math.sqrt(variance) * ((1 - gamma) * quantile(1 - 1 / trials) + gamma * quantile(1 - 1 / (trials * math.e)))
+    return math.sqrt(variance) * (
+        (1 - gamma) * quantile(1 - 1 / trials) + gamma * quantile(1 - 1 / (trials * math.e))
+    )
 
 
-def deflated_sharpe(sharpe: float, threshold: float, observations: int, skew: float, kurtosis: float) -> float:
+def deflated_sharpe(
+    sharpe: float, threshold: float, observations: int, skew: float, kurtosis: float
+) -> float:
     """The probability that the true Sharpe ratio is above `threshold` (Bailey and Lopez de Prado, 2014).
 
     Ratios are for one observation, and the kurtosis is raw: 3 for a normal distribution.

@@ -17,7 +17,9 @@ def _differ(verdict: Verdict) -> str:
     if verdict.smallest_difference_pct is None:
         return f"No. All {verdict.settings_tested:,} made the same trades.{_left_out(verdict)}"
     if not verdict.settings_differ:
-        answer = f"Cannot tell. None of the {verdict.settings_tested:,} is surely worse than the best ({chance})."
+        answer = (
+            f"Cannot tell. None of the {verdict.settings_tested:,} is surely worse than the best ({chance})."
+        )
     elif verdict.best_set is not None:
         worse = verdict.settings_tested - len(verdict.best_set)
         answer = (
@@ -49,9 +51,12 @@ def _edge(verdict: Verdict) -> str:
     else:
         answer = f"No edge is shown. {found}, which luck can explain ({allowance})."
     if verdict.deflated_sharpe is not None:
-        answer += f" Its deflated Sharpe ratio is {verdict.deflated_sharpe:.2f}, where 0.95 would be convincing."
+        answer += (
+            f" Its deflated Sharpe ratio is {verdict.deflated_sharpe:.2f}, where 0.95 would be convincing."
+        )
     if verdict.overfitting_probability is not None:
-        answer += f" The probability of overfitting is {verdict.overfitting_probability:.0%}; a blind pick has about 50%."
+        chance = f"{verdict.overfitting_probability:.0%}"
+        answer += f" The probability of overfitting is {chance}, where a blind pick has about 50%."
     return answer
 
 
