@@ -150,7 +150,7 @@ def run_fit(table: pd.DataFrame | str | os.PathLike[str], settings: FitSettings)
     from gansignal.study.fit import fit
 
     is_file = isinstance(table, str | os.PathLike)
-    frame, name = (read_numeric_table(table), os.fspath(table)) if is_file else (table, "a DataFrame")
+    frame, name = (read_numeric_table(table), os.fspath(table)) if is_file else (table, "YOUR-TABLE.csv")
     with progress() as stages:
         return fit(frame, name, settings, stages("Fitting"))
 

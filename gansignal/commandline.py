@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import os
 import sys
 from collections import ChainMap
 from collections.abc import Callable, Sequence
@@ -70,9 +71,10 @@ def run(
     except (InputError, CycloptsError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
-    except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
-        sys.exit(INTERRUPTED)
+    except KeyboardInterrupt as interrupt:
+        sys.stdout.flush()
+        print(f"Stopped. {interrupt}".strip(), file=sys.stderr, flush=True)
+        os._exit(INTERRUPTED)  # files are closed by now, and a normal exit would wait for the compiler
 
 
 def _parse(

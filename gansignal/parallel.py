@@ -47,11 +47,12 @@ def on_threads(
             raise CancelledError
         tick(share)
 
-    with ThreadPoolExecutor(jobs) as threads:
-        try:
-            yield from on_executor(threads, work, tasks, 2 * jobs, tick_unless_stopped)
-        finally:
-            stopped.set()
+    threads = ThreadPoolExecutor(jobs)
+    try:
+        yield from on_executor(threads, work, tasks, 2 * jobs, tick_unless_stopped)
+    finally:
+        stopped.set()
+        threads.shutdown(wait=False)  # one may be compiling, and hears nothing until that is done
 
 
 def on_executor(

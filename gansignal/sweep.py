@@ -31,7 +31,10 @@ def sweep(values: ChainMap[str, Any]) -> None:
 
     grid = make_grid(settings, options)
     print(grid.describe(), file=sys.stderr if output.json else sys.stdout, flush=True)
-    result, folder = api.sweep_grid(None, grid, options, out=output.out, keep=True)
+    try:
+        result, folder = api.sweep_grid(None, grid, options, out=output.out, keep=True)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("The same command carries on from here.") from None
 
     from gansignal.reporting import sweep_report, terminal
 

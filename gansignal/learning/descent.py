@@ -16,7 +16,7 @@ from gansignal.learning.rows import Rows, in_lanes
 Descent = Callable[[int, Rows, np.ndarray, Lanes, Lanes, int], None]
 
 STATE_PARTS = 4
-HUGE = 1e6  # weights past this size have diverged
+HUGE = 100  # a mean size of weight past which a run has diverged; sound ones stay near 1
 
 inline(optimizers.unbias)
 inline(optimizers.moments)

@@ -49,5 +49,5 @@ def train(closes: np.ndarray, first: int, runs: Sequence[Run], tick: Tick = igno
     readings[~moving[bars] | (bars - layout.lags < MIN_SAMPLES), :GENERATOR_LOSS] = np.nan
     readings[windows.sizes == 0, GENERATOR_LOSS:WEIGHT_SIZE] = np.nan
     *outputs, weight_size = readings.transpose(1, 2, 0)
-    diverged = np.logical_or.accumulate(~(weight_size < HUGE), axis=1)
+    diverged = np.logical_or.accumulate(~(weight_size < HUGE * 2 * len(block.weight_mask)), axis=1)
     return Outputs(*(np.ascontiguousarray(values[:, first - bars[0] :]) for values in [*outputs, diverged]))

@@ -72,7 +72,9 @@ def train(
             kernel(measure, NARROW)(block, begin, min(begin + stride, len(lanes)), losses[epoch])
             tick(0)
 
-    sound = (np.abs(block.state[: len(mask)]) < HUGE).all(axis=0) & np.isfinite(losses[-1]).all(axis=0)
+    sound = (np.abs(block.state[: len(mask)]).mean(axis=0, dtype=float) < HUGE) & np.isfinite(losses[-1]).all(
+        axis=0
+    )
     return np.moveaxis(np.where(sound, losses, np.nan), -1, 0)[: len(splits)] * variances[:, None, None]
 
 

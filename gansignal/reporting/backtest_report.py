@@ -9,6 +9,7 @@ from gansignal.reporting import charts, context, files, formats
 from gansignal.reporting.formats import Column, Table
 from gansignal.reporting.page import render
 from gansignal.reporting.price_chart import MOST_TRADES, price_chart
+from gansignal.settings import Settings
 from gansignal.study.backtest import BacktestResult, ScheduleRun
 from gansignal.trading.metrics import drawdown
 
@@ -82,9 +83,13 @@ def output_files(result: BacktestResult) -> dict[str, str]:
     }
 
 
+def _repeat(result: BacktestResult) -> Settings:
+    return context.with_stand_ins(result.settings, result.market, result.strategy_digest is not None)
+
+
 def _settings(result: BacktestResult) -> dict[str, Any]:
     schedules = result.schedules
-    return context.repeatable(result.settings) | {
+    return context.repeatable(_repeat(result)) | {
         "schedule": schedules[0] if len(schedules) == 1 else schedules
     }
 
@@ -214,7 +219,7 @@ def _page(result: BacktestResult) -> str:
         command=context.command(
             "backtest",
             *context.flag("schedule", result.schedules),
-            *context.flags(result.settings, ["schedule"]),
+            *context.flags(_repeat(result), ["schedule"]),
         ),
     )
 

@@ -1,5 +1,6 @@
 """What every result says of where it came from: its prices, its limits, and how to repeat it."""
 
+import dataclasses
 import os
 import shlex
 import subprocess
@@ -8,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from gansignal.reporting.formats import time_pattern
-from gansignal.settings import TradingSettings
+from gansignal.settings import Settings, TradingSettings
 from gansignal.settings.declaration import Group, declared_fields
 from gansignal.study.market import Market
 
-_PATHS = ("data", "strategy", "cache_dir")
+_PATHS = ("file", "data", "strategy", "cache_dir")
 _INCIDENTAL = ("refresh", "jobs", "scheduler")  # they change how a result is reached, not what it is
 
 
@@ -39,6 +40,15 @@ def cost_notes(market: Market, settings: TradingSettings, varied: Collection[str
             "Profits are indicative: with closes only, orders fill at a price that nobody could deal at."
         )
     return notes
+
+
+def with_stand_ins(settings: Settings, market: Market, has_strategy: bool) -> Settings:
+    """Prices or a strategy that came from Python get a file's name, so that no repeat runs without them."""
+    if market.prices.source == "frame":
+        settings = dataclasses.replace(settings, data="YOUR-PRICES.csv", source=None)
+    if has_strategy and not settings.strategy:
+        settings = dataclasses.replace(settings, strategy="YOUR-STRATEGY.py")
+    return settings
 
 
 def repeatable(settings: Group) -> dict[str, Any]:

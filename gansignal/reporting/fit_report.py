@@ -57,7 +57,7 @@ def output_files(result: FitResult) -> dict[str, str]:
     )
     return {
         "summary.json": summary(result),
-        "settings.toml": files.settings_toml(vars(result.settings)),
+        "settings.toml": files.settings_toml({"file": result.name} | vars(result.settings)),
         "losses.csv": files.csv(losses),
         "report.html": page,
     }

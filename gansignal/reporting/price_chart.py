@@ -27,6 +27,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     tools = "xpan,xwheel_zoom,box_zoom,reset"
     chart: Any = figure(height=380, sizing_mode="stretch_width", x_axis_type="datetime", tools=tools)
     chart.toolbar.logo, chart.toolbar_location = None, "above"
+    chart.toolbar.active_scroll = chart.toolbar.tools[1]
     chart.grid.grid_line_color, chart.y_range.only_visible = "#eceef2", True
     shown = closes.iloc[outline(closes.to_numpy(), _MOST_BARS)]
     chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=GREY)

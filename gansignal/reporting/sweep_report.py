@@ -9,6 +9,7 @@ from gansignal.reporting import context, files, formats
 from gansignal.reporting.formats import Column, Table
 from gansignal.reporting.page import render
 from gansignal.reporting.sweep_pictures import heatmaps, spreads
+from gansignal.settings import Settings
 from gansignal.study.sweep import SweepResult
 from gansignal.study.verdict.wording import sentences
 
@@ -66,10 +67,14 @@ def output_files(result: SweepResult) -> dict[str, str]:
     return written
 
 
+def _repeat(result: SweepResult) -> Settings:
+    return context.with_stand_ins(result.grid.base, result.market, result.has_strategy)
+
+
 def _settings(result: SweepResult) -> dict[str, Any]:
     fixed = {
         name: value
-        for name, value in context.repeatable(result.grid.base).items()
+        for name, value in context.repeatable(_repeat(result)).items()
         if name not in result.grid.vary
     }
     return fixed | context.repeatable(result.options) | {"vary": result.grid.vary}
@@ -78,7 +83,7 @@ def _settings(result: SweepResult) -> dict[str, Any]:
 def _ranking(result: SweepResult, most: int) -> pd.DataFrame:
     grid, best = result.grid, result.ranking.head(most)
     fixed = context.command(
-        "backtest", *context.flags(grid.base, leaving_out=["schedule", "seed", *grid.axes])
+        "backtest", *context.flags(_repeat(result), leaving_out=["schedule", "seed", *grid.axes])
     )
     varied = grid.table().loc[best.index]
     repeat = [
@@ -123,7 +128,11 @@ def _columns(result: SweepResult) -> list[Column]:
         Column("trades", "Trades", formats.count),
         Column("paired", "Difference\n(95% interval)"),
     ]
-    troubles = {"failed_seeds": "Ruined or\ndiverged", "dropped_orders": "Dropped\norders"}
+    troubles = {
+        "failed_seeds": "Ruined or\ndiverged",
+        "deaf_seeds": "Deaf\nseeds",
+        "dropped_orders": "Dropped\norders",
+    }
     seen = [key for key in troubles if result.ranking[key].any() or result.controls[key].any()]
     return columns + [Column(key, troubles[key], formats.count) for key in seen]
 
@@ -131,11 +140,15 @@ def _columns(result: SweepResult) -> list[Column]:
 def _legend(result: SweepResult, shown: int) -> str:
     size, rank_by = len(result.grid), result.options.rank_by.replace("_", " ")
     cut = f" The best {shown} of {size:,} are shown; ranking.csv has them all." if shown < size else ""
+    deaf = (
+        " In a deaf seed the discriminator has stopped responding to its candidate, "
+        "most likely from too high an lr or discriminator_decay."
+    )
     return (
         f"Figures are medians over {len(result.grid.seeds):,} seeds, ranked by {rank_by}, and losers by "
         f"profit.{cut} A difference is in points of mean return, paired bar by bar with the first "
         "setting; a fixed rate is paired with its own schedule."
-    )
+    ) + deaf * bool(result.ranking["deaf_seeds"].any() or result.controls["deaf_seeds"].any())
 
 
 def _walk(result: SweepResult) -> pd.DataFrame:
@@ -211,6 +224,9 @@ def _page(result: SweepResult) -> str:
         commands={row["name"]: row["command"] for row in rows[: len(best)]},
         settings={name: value for name, value in _settings(result).items() if name != "vary"},
         command=context.command(
-            "sweep", *axes, *context.flags(grid.base, grid.vary), *context.flags(result.options, ["vary"])
+            "sweep",
+            *axes,
+            *context.flags(_repeat(result), grid.vary),
+            *context.flags(result.options, ["vary"]),
         ),
     )

@@ -121,8 +121,8 @@ def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
         value = value.date()
     elif isinstance(value, os.PathLike):
         value = os.fspath(value)
-    elif hasattr(value, "item"):  # a NumPy scalar
-        value = value.item()
+    elif hasattr(value, "tolist"):  # from NumPy
+        value = value.tolist()
     elif isinstance(value, str) and str not in (kind, *get_args(kind)):
         with contextlib.suppress(ValueError):
             value = float(value)  # reads .5 and 1_000, which JSON's grammar does not

@@ -80,7 +80,7 @@ def is_stale(times: pd.DatetimeIndex, now: pd.Timestamp) -> bool:
     recent = times[-500:]
     bar = pd.Series(recent).diff().median()
     resumes = times[-1] + bar
-    if (recent.weekday == 5).mean() < 0.05 and bar < pd.Timedelta(days=5):  # closed at weekends
-        while resumes.weekday() >= 5:
+    if (recent.day_of_week == 5).mean() < 0.05 and bar < pd.Timedelta(days=5):  # closed at weekends
+        while resumes.day_of_week >= 5:
             resumes += pd.Timedelta(days=1)
     return now > resumes + bar + _WESTERNMOST

@@ -35,6 +35,7 @@ class SweepResult:
     grid: Grid
     options: SweepSettings
     market: Market
+    has_strategy: bool
     runs: pd.DataFrame  # a row for each run
     ranking: pd.DataFrame  # a row for each setting, best first, under its number in the grid
     controls: pd.DataFrame  # buy-and-hold first
@@ -97,10 +98,17 @@ def sweep(
         years = by_year(scores.runs, market.times.year[worker.year_edges[1:]].tolist(), holding.runs)
     ranking = ranking.assign(median_seed=np.array(grid.seeds)[ranking["median_seed"]])
     ranking = ranking.join(evidence.differences_from(best))
-    runs = _run_table(grid, scores, units)
-    verdict = judge(evidence, grid)
     return SweepResult(
-        grid, options, market, runs, ranking, pd.concat(controls, ignore_index=True), years, evidence, verdict
+        grid=grid,
+        options=options,
+        market=market,
+        has_strategy=strategy is not None,
+        runs=_run_table(grid, scores, units),
+        ranking=ranking,
+        controls=pd.concat(controls, ignore_index=True),
+        years=years,
+        evidence=evidence,
+        verdict=judge(evidence, grid),
     )
 
 
@@ -111,7 +119,7 @@ def _run_table(grid: Grid, scores: Scores, units: np.ndarray) -> pd.DataFrame:
     table["status"] = scores.runs["status"].ravel()
     for name, values in scores.runs.items():
         if values.ndim == 2 and name != "status":
-            column = pd.Series(values.ravel(), dtype="Int64" if values.dtype.kind == "i" else float)
+            column = pd.Series(values.ravel(), dtype={"i": "Int64", "b": "boolean"}.get(values.dtype.kind))
             table[name] = column.mask(table["status"] == "diverged")
     return table.assign(units=np.repeat(units.astype(np.int64), seeds))
 

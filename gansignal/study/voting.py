@@ -78,7 +78,7 @@ def diagnose(votes: Votes, model: ModelSettings) -> list[str]:
         notes.append(
             "It never voted: every forecast was a tie or was vetoed. The likely cause is too high an lr."
         )
-    if votes.deaf and model.agreement != "none":
+    if votes.deaf:
         notes.append(
             "The discriminator has stopped responding to its candidate, so its agreement means nothing. "
             "The likely cause is too high an lr or discriminator_decay, or a weight_jitter of 0."

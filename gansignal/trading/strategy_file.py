@@ -3,6 +3,8 @@
 import contextlib
 import hashlib
 import inspect
+import itertools
+import marshal
 import runpy
 import traceback
 from collections.abc import Iterator
@@ -36,10 +38,18 @@ def load_strategy(path: str) -> "type[VoteStrategy]":
 
 
 def fingerprint(strategy: type) -> str:
-    """Changes when the strategy's file does."""
-    if not hasattr(strategy, "__file__"):
-        return strategy.__qualname__
-    return hashlib.sha256(Path(strategy.__file__).read_bytes()).hexdigest()
+    """Changes with the strategy's file or, for a class from the caller's own code, with what it defines."""
+    if hasattr(strategy, "__file__"):
+        return hashlib.sha256(Path(strategy.__file__).read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    for kind in itertools.takewhile(
+        lambda kind: not kind.__module__.startswith("gansignal."), strategy.__mro__
+    ):
+        for name, value in vars(kind).items():
+            code = getattr(getattr(value, "fget", value), "__code__", None)
+            if code or not name.startswith("_"):
+                digest.update(name.encode() + (marshal.dumps(code, 2) if code else repr(value).encode()))
+    return digest.hexdigest()
 
 
 def blamed_on(strategy: type) -> contextlib.AbstractContextManager[None]:

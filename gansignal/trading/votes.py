@@ -7,7 +7,7 @@ import numpy as np
 from gansignal.compiler import inline
 from gansignal.learning.gan import Outputs
 
-DISCRIMINATOR_SAY = 1.25
+DISCRIMINATOR_SAY = 1.5
 _DEAF = 1e-3  # a discriminator that leans less than this has stopped responding to its candidate
 
 
@@ -37,7 +37,7 @@ def cast_votes(outputs: Outputs, members: slice, agreement: str) -> Votes:
     agrees &= np.isfinite(logit)
     vote = np.where(agrees, side * np.floor(100 * _logistic(np.abs(logit))), 0).astype(np.int8)
     latest_leans = np.abs(lean[np.isfinite(lean)][-20:])
-    deaf = len(latest_leans) > 0 and bool(latest_leans.max() < _DEAF)
+    deaf = agreement != "none" and len(latest_leans) > 0 and bool(latest_leans.max() < _DEAF)
     diverged = outputs.diverged[members].max(axis=0)
     return Votes(100 * _logistic(logit), _logistic(favour), agrees, vote, diverged, deaf)
 

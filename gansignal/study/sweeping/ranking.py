@@ -35,6 +35,7 @@ def summarize(runs: Arrays) -> pd.DataFrame:
     profits = np.where(lost, -np.inf, runs["net_profit"])
     columns["trades"] = quantile(runs["trades"], 0.5)
     columns["dropped_orders"] = runs["dropped_orders"].sum(axis=1)
+    columns["deaf_seeds"] = (runs.get("deaf_discriminator", False) & ~lost).sum(axis=1)
     columns["failed_seeds"] = lost.sum(axis=1)
     columns["median_seed"] = np.argsort(profits, axis=1, kind="stable")[:, (profits.shape[1] - 1) // 2]
     return pd.DataFrame(columns)

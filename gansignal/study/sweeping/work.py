@@ -75,6 +75,7 @@ class Worker:
                 "setting": np.tile(settings, len(votes)),
                 "seed": np.repeat(job.first_seed + np.arange(len(votes)), len(settings)),
                 **self.appraise(accounts, np.repeat(diverged, len(settings), axis=0)),
+                "deaf_discriminator": np.repeat([cast.deaf for cast in votes], len(settings)),
                 "summed_setting": settings,
                 "summed_returns": metrics.bar_returns(marks).sum(axis=0).astype(np.float32),
                 "summed_units": accounts.mean_units.reshape(len(votes), -1).sum(axis=0),
@@ -104,4 +105,4 @@ class Worker:
 def _delayed(votes: Votes, bars: int) -> Votes:
     if not bars:
         return votes
-    return Votes(*(np.pad(values[:-bars], (bars, 0)) for values in votes[:4]), *votes[4:])  # type: ignore[arg-type]
+    return Votes._make([*(np.pad(values[:-bars], (bars, 0)) for values in votes[:4]), *votes[4:]])

@@ -7,7 +7,7 @@ import numpy as np
 from gansignal.study.intervals import standard_error
 
 BLOCK = 2
-DIFFER_LEVEL = 0.03
+DIFFER_LEVEL = 0.05
 EDGE_LEVEL = 0.04
 MOST_IN_CONFIDENCE_SET = 50  # its cost is quadratic
 MOST_IN_SPA = 1000

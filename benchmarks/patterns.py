@@ -1,0 +1,73 @@
+"""Series with a known best forecast: each return is m, a function of earlier ones, plus noise."""
+
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+BARS, FIRST, LAST = 860, 600, 854  # the votes of bars FIRST to LAST are scored
+
+Forecast = Callable[[np.ndarray, int], float]
+
+CORE: dict[str, Forecast] = {
+    "momentum": lambda r, t: 0.4 * r[t - 1],
+    "reversal": lambda r, t: -0.4 * r[t - 1],
+    "weak momentum": lambda r, t: 0.15 * r[t - 1],
+    "third lag": lambda r, t: -0.35 * r[t - 3],
+    "sign product": lambda r, t: 0.7 * np.sign(r[t - 1] * r[t - 2]),
+    "size": lambda r, t: 0.9 * (min(abs(r[t - 1]), 2) - 0.85),
+}
+WIDER: dict[str, Forecast] = {
+    "fifth lag": lambda r, t: 0.4 * r[t - 5],
+    "all five lags": lambda r, t: 0.12 * r[t - 5 : t].sum(),
+    "threshold": lambda r, t: -0.8 * np.sign(r[t - 2]) * (abs(r[t - 2]) > 1),
+    "gate": lambda r, t: 0.45 * r[t - 1] * np.sign(r[t - 3]),
+    "momentum turns to reversal": lambda r, t: (0.4 if t < FIRST else -0.4) * r[t - 1],
+    "earlier change of lag": lambda r, t: 0.4 * r[t - 1] if t < 450 else -0.4 * r[t - 2],
+    "heavy tails": lambda r, t: 0.3 * r[t - 1] - 0.2 * r[t - 4],
+    "clustered volatility": lambda r, t: -0.3 * r[t - 2],
+    "weak momentum with drift": lambda r, t: 0.1 + 0.15 * r[t - 1],
+}
+WALKS: dict[str, Forecast] = {
+    "random walk": lambda r, t: 0.0,
+    "walk with clustered volatility": lambda r, t: 0.0,
+    "walk with drift": lambda r, t: 0.1,
+}
+PATTERNS = CORE | WIDER | WALKS
+
+
+class Series(NamedTuple):
+    closes: pd.Series
+    returns: np.ndarray
+    best: np.ndarray  # m
+
+
+def planted(pattern: str, seed: int, bars: int = BARS) -> Series:
+    random = np.random.default_rng([zlib.crc32(pattern.encode()), seed])
+    noise = (
+        random.standard_t(3, bars) / np.sqrt(3) if pattern == "heavy tails" else random.standard_normal(bars)
+    )
+    if "clustered" in pattern:  # GARCH(1, 1), with a mean variance of 1
+        variance = 1.0
+        for t in range(bars):
+            noise[t] *= np.sqrt(variance)
+            variance = 0.03 + 0.1 * noise[t] ** 2 + 0.87 * variance
+    returns, best = noise.copy(), np.zeros(bars)
+    for t in range(5, bars):
+        best[t] = PATTERNS[pattern](returns, t)
+        returns[t] += best[t]
+    days = pd.bdate_range("2001-01-01", periods=bars, name="time")
+    return Series(pd.Series(100 * np.exp(0.005 * returns.cumsum()), days, name="Close"), returns, best)
+
+
+def held(votes: np.ndarray) -> np.ndarray:
+    """The positions that the default rules take: a zero vote holds."""
+    return pd.Series(np.sign(votes), dtype=float).replace(0, np.nan).ffill().fillna(0).to_numpy()
+
+
+def edge_captured(votes: np.ndarray, series: Series, first: int = FIRST) -> float:
+    """1 is perfect. `votes` are those of the bars from `first` on, and each is for the bar after its own."""
+    best = series.best[first + 1 : first + 1 + len(votes)]
+    return float((held(votes) * best).sum() / np.abs(best).sum())

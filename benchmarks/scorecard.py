@@ -1,0 +1,55 @@
+"""Timing, and figures set against their targets."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+
+class Scorecard:
+    def __init__(self) -> None:
+        self.missed = 0
+
+    def at_least(self, what: str, value: float, target: float) -> None:
+        self._record(what, value, f"at least {target:g}", value >= target)
+
+    def at_most(self, what: str, value: float, target: float) -> None:
+        self._record(what, value, f"at most {target:g}", value <= target)
+
+    def _record(self, what: str, value: float, target: str, met: bool) -> None:
+        self.missed += not met
+        print(f"{'met   ' if met else 'MISSED'} {what}: {value:.3g} (target: {target})", flush=True)
+
+    def finish(self) -> None:
+        sys.exit(1 if self.missed else 0)
+
+
+def fastest(*works: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Each work's least seconds. They take turns, so that a slow spell of the machine falls on all alike."""
+    times = [[seconds(work) for work in works] for _ in range(rounds)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def use_one_core() -> None:
+    """Call this before importing a library that counts the cores. Linux only."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
+def python(*words: object, expect: int = 0, **environment: str) -> float:
+    """Run Python in a process of its own, and return its peak memory in MB."""
+    command = [sys.executable, *map(str, words)]
+    process = subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != expect:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return usage.ru_maxrss / 1024

@@ -1,0 +1,96 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gansignal import FitSettings, InputError, run_fit
+from gansignal.study.fit import folds, holdout
+
+RANDOM = np.random.default_rng(0)
+TABLE = pd.DataFrame(RANDOM.normal([0, 500, 0], [1, 100, 0], (803, 3)), columns=["a", "b", "constant"])
+SIGNAL = 3 * TABLE["a"].abs() + TABLE["b"] / 50
+TABLE.insert(0, "y", SIGNAL + RANDOM.normal(0, 1, 803))
+
+
+def test_every_optimizer_comes_near_the_best_possible_r_squared():
+    result = run_fit(TABLE, FitSettings(target="Y", hidden=[8], folds=5, seeds=17))
+    y = TABLE["y"].to_numpy()
+
+    def best(rows):
+        return 1 - np.mean((y - SIGNAL.to_numpy())[rows] ** 2) / y[rows].var()
+
+    splits = [holdout(803, seed) for seed in range(17)]
+    expected = [
+        best(splits[0].train),
+        np.median([best(split.held_out) for split in splits]),
+        np.mean([best(fold.held_out) for fold in folds(splits[0], 5)]),
+    ]
+    assert (len(result.table), result.training_rows, result.held_out_rows) == (6, 562, 241)
+    np.testing.assert_allclose(
+        result.table[["r2_train", "r2_test_median", "r2_folds_mean"]], [expected] * 6, atol=0.03
+    )
+    assert len(set(result.table.loc["adam", "r2_folds"])) == 5
+
+
+def test_noise_can_be_memorized_but_neither_the_held_out_rows_nor_the_folds_show_it():
+    noise = pd.DataFrame(RANDOM.normal(size=(60, 9)))
+    row = run_fit(noise, FitSettings(target="0", hidden=(32, 32), optimizer="adam", folds=3)).table.iloc[0]
+    assert row["r2_train"] > 0.95
+    assert max(row["r2_test"], row["r2_folds_mean"]) < 0
+
+
+def test_folds_validate_each_training_row_once_and_never_train_on_it():
+    whole = holdout(103, seed=1)
+    parts = folds(whole, 10)
+    assert sorted(np.concatenate([part.held_out for part in parts])) == sorted(whole.train)
+    assert not any(set(part.train) & {*part.held_out, *whole.held_out} for part in parts)
+
+
+def test_the_command_writes_its_files_repeats_and_reports_divergence(commands):
+    TABLE.to_csv("table.csv", sep=";", decimal=",", index=False)
+    summary = commands.json(
+        "fit",
+        "table.csv",
+        "--target",
+        "y",
+        "--hidden",
+        4,
+        3,
+        "--optimizer",
+        "sgd,adadelta",
+        "--lr",
+        9,
+        "--batch-size",
+        "full",
+        "--activation",
+        "tanh",
+        "--out",
+        "out",
+    )
+    assert [(run["optimizer"], run["status"], run["r2_test"] is None) for run in summary["runs"]] == [
+        ("sgd", "diverged", True),
+        ("adadelta", "ok", False),
+    ]
+    assert len(pd.read_csv("out/losses.csv")) == 200
+    assert "log10 loss" in Path("out/report.html").read_text("utf-8")
+    assert commands.json("fit", "--config", "out/settings.toml")["runs"] == summary["runs"]
+    assert "Time per" in commands.run("fit", "table.csv", "--target", "y", "--epochs", 1)
+
+
+@pytest.mark.parametrize(
+    ("table", "changes", "words"),
+    [
+        (TABLE, {"target": "z"}, "'z'.*y, a, b"),
+        (TABLE, {"target": None}, "No target"),
+        (TABLE, {"target": "constant"}, "never varies"),
+        (TABLE.assign(city="Oslo"), {}, "'city'"),
+        (TABLE.mask(TABLE == TABLE.loc[7, "b"]), {}, "'b' has no number in row 7"),
+        (TABLE.head(5), {}, "5 rows"),
+        (TABLE.head(20), {"folds": 10}, "too many"),
+        (TABLE, {"hidden": [1024] * 3}, "limit"),
+    ],
+)
+def test_bad_input_is_named(table, changes, words):
+    with pytest.raises(InputError, match=words):
+        run_fit(table, FitSettings(**{"target": "y"} | changes))
