@@ -2,7 +2,7 @@
 
 from benchmarks.scorecard import Scorecard, fastest, use_one_core
 
-BARS, STEPS_A_BAR, JAX_STEPS = 200, 2500, 4000
+BARS, STEPS_A_BAR, JAX_STEPS = 100, 2500, 2000
 JAX_RUNS = (512, 1024, 2048)
 
 
@@ -29,7 +29,7 @@ def main() -> None:
         own, *peers = fastest(
             ours(WIDE, optimizer=optimizer),
             *(trainer(optimizer, runs, JAX_STEPS) for runs in JAX_RUNS),
-            rounds=9,
+            rounds=30,
         )
         own = nanoseconds(own, WIDE * BARS * STEPS_A_BAR)
         peers = {

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gansignal.compiler import inline
 from gansignal.learning.descent import first_state, optimizer_index
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.layers import weight_mask
-from gansignal.learning.network import scratch_size
+from gansignal.learning.network import Network, network, scratch_size
 from gansignal.learning.processor import block_width
-from gansignal.learning.rows import aligned_zeros, in_lanes
+from gansignal.learning.rows import Rows, aligned_zeros, in_lanes, rows_of
 from gansignal.learning.runs import Run
 from gansignal.learning.samples import Windows
 from gansignal.settings.model import MAX_HIDDEN, MAX_LAGS, ModelSettings
@@ -96,3 +97,12 @@ def first_parameters(run: Run, mask: np.ndarray) -> np.ndarray:
     """The generator's and the discriminator's."""
     jitter = np.random.default_rng(run.seed).uniform(-1, 1, (2, len(mask)))
     return np.where(mask, run.initial_weight + run.weight_jitter * jitter, run.initial_bias)
+
+
+@inline
+def networks(block: Block, scratch: Rows, other_scratch: Rows) -> tuple[Network, Network]:
+    """The generator and the discriminator, inside a kernel."""
+    return (
+        network(block.lags, block.units, rows_of(block.generator, block.width), scratch),
+        network(block.lags, block.units, rows_of(block.discriminator, block.width), other_scratch),
+    )

@@ -4,41 +4,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gansignal.compiler import inline, shared
+from gansignal.compiler import inline
 from gansignal.learning import coins
 from gansignal.learning.activations import logistic, softplus
 from gansignal.learning.descent import descend
 from gansignal.learning.gan_block import (
     DISCRIMINATOR_LOSS,
     GENERATOR_LOSS,
-    LEAN,
-    LOGIT,
     READINGS,
-    REALISM,
-    UNSEEN,
-    WEIGHT_SIZE,
     Block,
+    networks,
 )
+from gansignal.learning.gan_readings import take_readings
 from gansignal.learning.lanes import Lanes, fma, if_positive
 from gansignal.learning.network import (
     Network,
     backward,
-    first_input_share,
     forward,
     last_input_slope,
-    network,
     show,
 )
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.rows import Rows, local_rows, rows_of
 
-PROBE = 0.6  # the size of a typical move, at which the discriminator is asked up or down
-
 GENERATOR, DISCRIMINATOR = 0, 1
 
 
 class Epoch(NamedTuple):
-    bar: int
+    step: int  # bars since training began
+    number: int
     window: int
     samples: int
     offset: int
@@ -50,12 +44,10 @@ class Epoch(NamedTuple):
 
 def advance(block: Block, begin: int, end: int) -> None:
     float_mode = swap_float_mode(FLUSH_DENORMALS)
-    generator, discriminator = _networks(
+    generator, discriminator = networks(
         block, local_rows(block.scratch, block.width), local_rows(block.scratch, block.width)
     )
     rates, epochs = rows_of(block.rates, block.width), len(block.rates)
-    fractions = rows_of(block.coins, block.width)
-    batch_size = 1 if block.direct > 0 else block.batch_size
 
     for step in range(begin, end):
         bar, window = block.first_bar + step, block.windows[step]
@@ -64,45 +56,45 @@ def advance(block: Block, begin: int, end: int) -> None:
         for number in range(epochs):
             # Golden-ratio steps move the evenly spaced samples along, so that every one gets its turn.
             offset = (step * epochs + number) * 40503 % 65536 * window // 65536
-            epoch = Epoch(
-                bar,
-                window,
-                samples,
-                offset,
-                block.drifts[step],
-                rates[number],
-                number == epochs - 1,
-                readings,
-            )
-            for batch in range((samples + batch_size - 1) // batch_size):
-                if batch % coins.TOSSES_PER_DRAW == 0:
-                    coins.draw(block.seeds, step, number, batch, block.coins)
-                heads, fractions[0] = coins.toss(fractions[0])
-                first = batch * batch_size
-                count = 1 if block.direct > 0 else min(batch_size, samples - first)
-                _forecast(block, generator, epoch, first, count)
-                for turn in range(3 if block.loss_weights[2] else 2):
-                    generated = heads if turn == 0 else (1.0 - heads) * (2 - turn)
-                    _train_discriminator(block, discriminator, epoch, first, count, generated, turn == 2)
-                _train_generator(block, generator, epoch, first, count)
+            drift, last = block.drifts[step], number == epochs - 1
+            epoch = Epoch(step, number, window, samples, offset, drift, rates[number], last, readings)
+            _train_epoch(block, generator, discriminator, epoch)
         if bar >= block.lags:
-            _read(block, bar, readings)
+            take_readings(block, bar, readings)
     swap_float_mode(float_mode)
 
 
 @inline
-def _networks(block: Block, scratch: Rows, other_scratch: Rows) -> tuple[Network, Network]:
-    return (
-        network(block.lags, block.units, rows_of(block.generator, block.width), scratch),
-        network(block.lags, block.units, rows_of(block.discriminator, block.width), other_scratch),
-    )
+def _train_epoch(block: Block, generator: Network, discriminator: Network, epoch: Epoch) -> None:
+    """A batch's mirrored update waits until the next batch's forecast has begun.
+
+    Neither needs the other, so the result is the same, and the processor can overlap the two.
+    """
+    fractions, zero = rows_of(block.coins, block.width), 0.0 * epoch.rate
+    size = 1 if block.direct > 0 else block.batch_size
+    batches, count = (epoch.samples + size - 1) // size, size
+    for batch in range(batches + 1):
+        first, last_count = batch * size, count
+        count = 1 if block.direct > 0 else min(size, epoch.samples - first)
+        if batch < batches:
+            _forecast(block, generator, epoch, first, count)
+        if batch > 0 and block.loss_weights[2]:
+            _train_discriminator(block, discriminator, epoch, first - size, last_count, zero, True)
+        if batch < batches:
+            if batch % coins.TOSSES_PER_DRAW == 0:
+                coins.draw(block.seeds, epoch.step, epoch.number, batch, block.coins)
+            generated, fractions[0] = coins.toss(fractions[0])
+            for _ in range(2):
+                _train_discriminator(block, discriminator, epoch, first, count, generated, False)
+                generated = 1.0 - generated
+            _train_generator(block, generator, epoch, first, count)
 
 
 @inline
 def _sample(block: Block, epoch: Epoch, place: int) -> tuple[Any, np.float32]:
     """The bar of an epoch's sample, oldest first, and the move that is to be forecast."""
     age = np.uint64((epoch.samples - 1 - place) * epoch.window + epoch.offset) // np.uint64(epoch.samples)
-    bar = epoch.bar - np.int64(age)
+    bar = block.first_bar + epoch.step - np.int64(age)
     return bar, block.changes[np.uint64(bar)] - epoch.drift
 
 
@@ -175,24 +167,3 @@ def _update(block: Block, net: Network, which: int, rate: Lanes) -> None:
         block.updates[which] += 1
         decay = rows_of(block.strengths, block.width)[which]
         descend(block.optimizer, net.weights, block.weight_mask, rate, decay, block.updates[which])
-
-
-@shared
-def _read(block: Block, bar: int, readings: Rows) -> None:
-    """Record what the networks say of the bar to come."""
-    scratch = local_rows(block.scratch, block.width)
-    generator, discriminator = _networks(block, scratch, scratch)
-    show(generator, block.changes, bar - block.lags + 1, block.lags)
-    readings[LOGIT] = forward(generator)
-    readings[UNSEEN] = first_input_share(generator)
-    show(discriminator, block.changes, bar - block.lags + 2, block.lags - 1)
-    readings[REALISM] = _judge(discriminator, fma(2.0, logistic(readings[LOGIT]), -1.0))
-    readings[LEAN] = _judge(discriminator, PROBE) - _judge(discriminator, -PROBE)
-    for i in range(len(block.weight_mask)):
-        readings[WEIGHT_SIZE] += abs(generator.weights[i]) + abs(discriminator.weights[i])
-
-
-@shared
-def _judge(discriminator: Network, candidate: Lanes) -> Lanes:
-    discriminator.inputs[discriminator.lags - 1] = candidate
-    return forward(discriminator)

@@ -1,7 +1,7 @@
 """A vector type for Numba: one float32 for each run of a block, so that kernels read as scalar arithmetic.
 
-`Lanes` is LLVM's `<width x float>`, which it lowers to whatever the processor has. No operation mixes
-lanes or reorders arithmetic, so a run's result depends on neither its neighbours nor the width.
+`Lanes` is LLVM's `<width x float>`, which it lowers to whatever the processor has. No operation reorders
+arithmetic and only `pool` mixes lanes, so a run's result depends on neither its neighbours nor the width.
 """
 
 import itertools
@@ -74,6 +74,11 @@ def if_positive(test: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     return then if test > 0 else otherwise
 
 
+def pool(value: Lanes) -> Lanes:
+    """The sum of all lanes, in each of them."""
+    return value
+
+
 def shift_exponent(value: Lanes, power: Lanes) -> Lanes:
     """value x 2^n, for the whole number n in the low bits of `power` = n + ROUNDER."""
     return value * 2 ** (power - ROUNDER)
@@ -86,6 +91,14 @@ def _emit_shift(builder: Any, value: Any, power: Any) -> Any:
     bits = ir.VectorType(cgutils.int32_t, value.type.count)
     shift = builder.shl(builder.bitcast(power, bits), bits([23] * bits.count))
     return builder.bitcast(builder.add(builder.bitcast(value, bits), shift), value.type)
+
+
+def _emit_pool(builder: Any, value: Any) -> Any:
+    lanes = range(value.type.count)
+    for bit in range(lanes[-1].bit_length()):
+        partners = ir.VectorType(cgutils.int32_t, len(lanes))([lane ^ 1 << bit for lane in lanes])
+        value = builder.fadd(value, builder.shuffle_vector(value, value, partners))
+    return value
 
 
 def _emit_choice(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
@@ -104,4 +117,5 @@ _lanewise(abs, lambda builder, a: _llvm(builder, "fabs", a))
 _lanewise(max, lambda builder, a, b: _emit_choice(builder, a, b, a, b))
 _lanewise(fma, lambda builder, a, b, c: _llvm(builder, "fmuladd", a, b, c))
 _lanewise(if_positive, lambda builder, test, a, b: _emit_choice(builder, test, test.type(None), a, b))
+_lanewise(pool, _emit_pool)
 _lanewise(shift_exponent, _emit_shift)

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,23 +10,23 @@ from gansignal.compiler import kernel
 from gansignal.learning.descent import HUGE, first_state, optimizer_index
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.layers import weight_mask
-from gansignal.learning.processor import NARROW
 from gansignal.learning.regression_kernel import Block, learn, measure
+from gansignal.learning.regression_lanes import LanePerRow, LanePerRun, Split
 from gansignal.learning.rows import aligned_zeros
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.parallel import Tick, ignore
 from gansignal.settings import FitSettings
 from gansignal.settings.fit import ACTIVATIONS
 
-_WORK_PER_CALL = 50_000_000  # weights x rows; some hundredths of a second, so that Ctrl-C is heard
+_WORK_PER_CALL = 20_000_000  # weights x steps; some hundredths of a second, so that Ctrl-C is heard
+_LARGE_NETWORK = 200  # parameters
 
 
-class Split(NamedTuple):
-    """The rows that one run trains on and those that it is judged on."""
-
-    train: np.ndarray
-    held_out: np.ndarray
-    seed: int
+def layout_for(inputs: int, settings: FitSettings) -> type[LanePerRow] | type[LanePerRun]:
+    """It follows from the settings alone, so a run's result does not depend on how many others there are."""
+    shareable = isinstance(settings.batch_size, str) or settings.batch_size >= LanePerRow.width
+    large = len(weight_mask([inputs, *settings.hidden, 1])) >= _LARGE_NETWORK
+    return LanePerRow if shareable and large else LanePerRun
 
 
 def train(
@@ -35,58 +34,58 @@ def train(
 ) -> np.ndarray:
     """Mean squared errors in the target's units, as (splits, epochs, training or held out); NaN if diverged.
 
-    The target is the table's last column. There is at most a narrow block of splits, and they train
-    on equally many rows.
+    The target is the table's last column. There are at most as many splits as the layout has `runs`.
     """
-    sizes = [table.shape[1] - 1, *settings.hidden, 1]
-    training_rows = len(splits[0].train)
-    lanes = aligned_zeros(training_rows + max(len(split.held_out) for split in splits), sizes[0] + 2, NARROW)
-    variances = np.array([_fill(lanes[..., lane], table, split) for lane, split in enumerate(splits)])
-    mask = weight_mask(sizes)
-    batch_size = (
-        training_rows if isinstance(settings.batch_size, str) else min(settings.batch_size, training_rows)
-    )
+    sizes, rows = [table.shape[1] - 1, *settings.hidden, 1], len(splits[0].train)
+    parts, variances = zip(*(_standardized(table, split) for split in splits), strict=True)
+    batch_size = rows if isinstance(settings.batch_size, str) else min(settings.batch_size, rows)
+    lanes = layout_for(sizes[0], settings)(parts, batch_size)
+    pooled, width, mask = isinstance(lanes, LanePerRow), lanes.width, weight_mask(sizes)
+    parameters = [first_parameters(sizes, split.seed) for split in splits] * (width if pooled else 1)
     block = Block(
-        width=Fixed(NARROW),
-        table=lanes,
-        training_rows=training_rows,
+        width=Fixed(width),
+        pooled=pooled,
+        training_steps=lanes.training_steps,
+        batch_steps=lanes.batch_steps,
         sizes=np.array(sizes),
         weight_mask=mask,
         activation=ACTIVATIONS.index(settings.activation),
         optimizer=optimizer_index(optimizer),
-        batch_size=batch_size,
-        state=first_state(np.array([first_parameters(sizes, split.seed) for split in splits]), NARROW),
-        values=aligned_zeros(sum(sizes), NARROW),
-        slopes=aligned_zeros(sum(sizes), NARROW),
+        state=first_state(np.array(parameters), width),
+        values=aligned_zeros(sum(sizes), width),
+        slopes=aligned_zeros(sum(sizes), width),
     )
 
     stride = max(1, _WORK_PER_CALL // len(mask))
-    losses = aligned_zeros(settings.epochs, 2, NARROW)
+    losses = aligned_zeros(settings.epochs, 2, width)
     shuffler = np.random.default_rng(0)  # each split's rows are in an order of its own already
     for epoch, rate in enumerate(settings.rates_from(OPTIMIZERS[optimizer].fit_lr)):
-        order = shuffler.permutation(training_rows)
-        for begin in range(0, training_rows, stride):
-            kernel(learn, NARROW)(block, order, begin, min(begin + stride, training_rows), epoch, rate)
-            tick(min(stride, training_rows - begin) / training_rows / settings.epochs)
-        for begin in range(0, len(lanes), stride):
-            kernel(measure, NARROW)(block, begin, min(begin + stride, len(lanes)), losses[epoch])
+        steps, order = lanes.epoch(shuffler.permutation(rows))
+        for begin in range(0, len(order), stride):
+            end = min(begin + stride, len(order))
+            kernel(learn, width)(block, steps, order, begin, end, epoch, rate)
+            tick((end - begin) / len(order) / settings.epochs)
+        for begin in range(0, len(lanes.table), stride):
+            kernel(measure, width)(
+                block, lanes.table, begin, min(begin + stride, len(lanes.table)), losses[epoch]
+            )
             tick(0)
 
-    sound = (np.abs(block.state[: len(mask)]).mean(axis=0, dtype=float) < HUGE) & np.isfinite(losses[-1]).all(
-        axis=0
-    )
-    return np.moveaxis(np.where(sound, losses, np.nan), -1, 0)[: len(splits)] * variances[:, None, None]
+    by_run = losses.sum(axis=-1, dtype=float)[None] if pooled else np.moveaxis(losses, -1, 0)[: len(splits)]
+    weight_sizes = np.abs(block.state[: len(mask), : len(splits)]).mean(axis=0, dtype=float)
+    sound = (weight_sizes < HUGE) & np.isfinite(by_run[:, -1]).all(axis=1)
+    return by_run * np.where(sound, variances, np.nan)[:, None, None]
 
 
-def _fill(lane: np.ndarray, table: np.ndarray, split: Split) -> float:
-    """Put a split's rows in its lane, standardized on the training rows, and return the target's variance."""
+def _standardized(table: np.ndarray, split: Split) -> tuple[tuple[np.ndarray, ...], float]:
+    """A split's two parts, scaled on the training rows and each weighted to 1, and the target's variance."""
     training = table[split.train]
-    scale = np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), 1)
-    rows = np.concatenate([split.train, split.held_out])
-    counts = [len(split.train), len(split.held_out)]
-    lane[: len(rows), :-1] = (table[rows] - training.mean(axis=0)) / scale
-    lane[: len(rows), -1] = 1 / np.repeat(counts, counts)
-    return scale[-1] ** 2
+    centre, scale = training.mean(axis=0), np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), 1)
+    parts = (
+        np.column_stack([(table[rows] - centre) / scale, np.full(len(rows), 1 / len(rows))])
+        for rows in split[:2]
+    )
+    return tuple(part.astype(np.float32) for part in parts), scale[-1] ** 2
 
 
 def first_parameters(sizes: Sequence[int], seed: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from gansignal.compiler import inline
 from gansignal.learning.activations import relu, sigmoid, softplus, tanh
 from gansignal.learning.descent import descend
 from gansignal.learning.fixed import Fixed
-from gansignal.learning.lanes import Lanes, fma
+from gansignal.learning.lanes import Lanes, fma, pool
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.rows import Rows, rows_of
@@ -18,50 +18,59 @@ _RELU, _SOFTPLUS, _TANH = map(ACTIVATIONS.index, ("relu", "softplus", "tanh"))
 
 
 class Block(NamedTuple):
-    """A block's whole state. `table`, `state`, `values` and `slopes` have the lanes on their last axis."""
+    """A block's whole state. From `state` on, arrays have the lanes on their last axis."""
 
     width: Fixed
-    table: np.ndarray  # by row, those that train first: the inputs, the target, and the row's weight
-    training_rows: int
+    pooled: bool  # whether the lanes are copies of one network, which share out each batch
+    training_steps: int
+    batch_steps: int
     sizes: np.ndarray  # of the layers, inputs first
     weight_mask: np.ndarray
     activation: int
     optimizer: int
-    batch_size: int
     state: np.ndarray
     values: np.ndarray  # of every unit, layer after layer
     slopes: np.ndarray
 
 
-def learn(block: Block, order: np.ndarray, begin: int, end: int, epoch: int, rate: float) -> None:
-    """Train on a stretch of an epoch's `order` of rows. A batch may carry on in the next call."""
+def learn(
+    block: Block, table: np.ndarray, order: np.ndarray, begin: int, end: int, epoch: int, rate: float
+) -> None:
+    """Train on a stretch of an epoch's `order` of steps. A batch may carry on in the next call."""
     float_mode = swap_float_mode(FLUSH_DENORMALS)
-    table, state = rows_of(block.table, block.width), rows_of(block.state, block.width)
-    values, slopes = rows_of(block.values, block.width), rows_of(block.slopes, block.width)
-    inputs, size = block.sizes[0], block.batch_size
-    zero = 0.0 * table[0]
+    state, inputs, size = rows_of(block.state, block.width), block.sizes[0], block.batch_steps
+    gradient, zero = state + len(block.weight_mask), 0.0 * rows_of(table, block.width)[0]
     for i in range(begin, end):
         batch = i // size
         count = min(size, len(order) - batch * size)
-        row = table + order[i] * (inputs + 2)
-        error = _forward(block, state, row, values, slopes) - row[inputs]
-        _backward(block, state, state + len(block.weight_mask), values, slopes, error * (1.0 / count))
+        row = rows_of(table, block.width) + order[i] * (inputs + 2)
+        weight = row[inputs + 1] if block.pooled else zero + 1.0 / count
+        _backward(block, gradient, (_forward(block, row) - row[inputs]) * weight)
         if i + 1 == batch * size + count:
+            for parameter in range(len(block.weight_mask) * block.pooled):
+                gradient[parameter] = pool(gradient[parameter])
             updates = epoch * ((len(order) + size - 1) // size) + batch + 1
             descend(block.optimizer, state, block.weight_mask, zero + rate, zero, updates)
     swap_float_mode(float_mode)
 
 
-def measure(block: Block, begin: int, end: int, losses: np.ndarray) -> None:
-    """Add the weighted squared errors of a stretch of rows to the training and the held-out loss."""
-    table, state = rows_of(block.table, block.width), rows_of(block.state, block.width)
-    values, slopes = rows_of(block.values, block.width), rows_of(block.slopes, block.width)
+def measure(block: Block, table: np.ndarray, begin: int, end: int, losses: np.ndarray) -> None:
+    """Add the weighted squared errors of a stretch of steps to the training and the held-out loss."""
     inputs, totals = block.sizes[0], rows_of(losses, block.width)
     for i in range(begin, end):
-        row = table + i * (inputs + 2)
-        error = _forward(block, state, row, values, slopes) - row[inputs]
-        part = int(i >= block.training_rows)
+        row = rows_of(table, block.width) + i * (inputs + 2)
+        error = _forward(block, row) - row[inputs]
+        part = int(i >= block.training_steps)
         totals[part] = fma(error * error, row[inputs + 1], totals[part])
+
+
+@inline
+def _memory(block: Block) -> tuple[Rows, Rows, Rows]:
+    return (
+        rows_of(block.state, block.width),
+        rows_of(block.values, block.width),
+        rows_of(block.slopes, block.width),
+    )
 
 
 @inline
@@ -74,8 +83,8 @@ def _activate(activation: int, x: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def _forward(block: Block, layer: Rows, row: Rows, values: Rows, slopes: Rows) -> Lanes:
-    sizes = block.sizes
+def _forward(block: Block, row: Rows) -> Lanes:
+    sizes, (layer, values, slopes) = block.sizes, _memory(block)
     for i in range(sizes[0]):
         values[i] = row[i]
     for depth in range(1, len(sizes)):
@@ -89,8 +98,8 @@ def _forward(block: Block, layer: Rows, row: Rows, values: Rows, slopes: Rows) -
 
 
 @inline
-def _backward(block: Block, layers: Rows, gradient: Rows, values: Rows, slopes: Rows, error: Lanes) -> None:
-    sizes = block.sizes
+def _backward(block: Block, gradient: Rows, error: Lanes) -> None:
+    sizes, (layers, values, slopes) = block.sizes, _memory(block)
     parameter, unit = len(block.weight_mask), len(block.values) - 1
     slopes[unit] = error
     for depth in range(len(sizes) - 1, 0, -1):

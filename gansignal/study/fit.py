@@ -9,8 +9,8 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.learning.layers import weight_mask
-from gansignal.learning.processor import NARROW
-from gansignal.learning.regression import Split, train
+from gansignal.learning.regression import layout_for, train
+from gansignal.learning.regression_lanes import Split
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.parallel import Tick, ignore, on_threads, part_of
 from gansignal.settings import FitSettings
@@ -50,20 +50,26 @@ def fit(
     holdouts = [holdout(len(table), settings.seed + i) for i in range(settings.seeds)]
     splits = {False: holdouts, True: folds(holdouts[0], settings.folds) if settings.folds else []}
     optimizers = list(dict.fromkeys(settings.optimizer))
+    at_once = layout_for(table.shape[1] - 1, settings).runs
     tasks = [
         _Task(name, crossed, start)
         for name in optimizers
         for crossed in splits
-        for start in range(0, len(splits[crossed]), NARROW)
+        for start in range(0, len(splits[crossed]), at_once)
     ]
 
     def run(task: _Task, tick: Tick) -> tuple[np.ndarray, float]:
         began = time.perf_counter()
-        losses = train(table, splits[task.crossed][task.start :][:NARROW], task.optimizer, settings, tick)
+        losses = train(table, splits[task.crossed][task.start :][:at_once], task.optimizer, settings, tick)
         return losses, (time.perf_counter() - began) / settings.epochs
 
     # Load the kernels first, so that no optimizer's time includes it.
-    train(table[:2], [Split(np.arange(1), np.arange(1, 2), 0)], "sgd", FitSettings(epochs=1))
+    train(
+        table[:2],
+        [Split(np.arange(1), np.arange(1, 2), 0)],
+        "sgd",
+        dataclasses.replace(settings, epochs=1, lr=None, min_lr=None),
+    )
     done = dict(on_threads(run, tasks, part_of(tick, 1 / len(tasks)), jobs))
 
     def r_squared(optimizer: str, crossed: bool) -> np.ndarray:

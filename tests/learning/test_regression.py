@@ -18,6 +18,8 @@ SPLIT = Split(np.arange(29), np.arange(29, 40), seed=3)
         ("adam", "tanh", (4, 3), 8),
         ("rmsprop", "sigmoid", (2, 6, 3), "full"),
         ("nadam", "softplus", (7, 2), 100),
+        ("sgd", "tanh", (40, 25), 11),
+        ("adadelta", "relu", (40, 25), "full"),
     ],
 )
 def test_the_engine_agrees_with_the_oracle(optimizer, activation, hidden, batch_size, monkeypatch):
@@ -40,7 +42,8 @@ def test_the_engine_agrees_with_the_oracle(optimizer, activation, hidden, batch_
         expected.append([squares[:29].mean(), squares[29:].mean()])
 
     neighbour = Split(np.arange(11, 40), np.arange(10), seed=4)
-    np.testing.assert_allclose(train(TABLE, [neighbour, SPLIT], optimizer, settings)[1], expected, rtol=1e-4)
+    splits = [neighbour, SPLIT][-regression.layout_for(3, settings).runs :]
+    np.testing.assert_allclose(train(TABLE, splits, optimizer, settings)[-1], expected, rtol=1e-4)
 
 
 def test_held_out_rows_do_not_reach_the_training():
