@@ -1,12 +1,13 @@
 """Each command from start to finish, small and large: python -m benchmarks.commands"""
 
 import tempfile
+import time
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.loading import minute_bars
-from benchmarks.scorecard import Scorecard, fastest, python, seconds
+from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
 from gansignal import Settings, load_prices, run_backtest, write_report
 
 LONG = 72_000
@@ -15,9 +16,7 @@ LONG = 72_000
 def command(name: str, *words: object, **options):
     def run() -> None:
         with tempfile.TemporaryDirectory() as folder:
-            run.megabytes = python(
-                "-m", f"gansignal.{name}", *words, *(["--out", folder] * (name != "vote")), **options
-            )
+            python("-m", f"gansignal.{name}", *words, *(["--out", folder] * (name != "vote")), **options)
 
     return run
 
@@ -57,17 +56,14 @@ def reporting(card: Scorecard, folder: Path) -> None:
 
 
 def growing(card: Scorecard, folder: Path) -> None:
-    short, long = (
-        command("backtest", "--schedule", "cosine", "--data", folder / f"{bars}.csv")
-        for bars in (LONG // 10, LONG)
-    )
-    before, after = seconds(short), seconds(long)
-    card.at_most(f"ten times the bars: time, {before:.1f} s to {after:.1f} s", after / before, 11)
-    card.at_most(
-        f"ten times the bars: memory, {short.megabytes:.0f} MB to {long.megabytes:.0f} MB",
-        long.megabytes / short.megabytes,
-        11,
-    )
+    costs = []
+    for bars in (LONG // 10, LONG):
+        words = ["--schedule", "cosine", "--data", folder / f"{bars}.csv", "--out", folder / "out"]
+        began = time.perf_counter()
+        memory = peak_megabytes("-m", "gansignal.backtest", *words)
+        costs.append((time.perf_counter() - began, memory))
+    for unit, before, after in zip(("s", "MB"), *costs, strict=True):
+        card.at_most(f"ten times the bars: from {before:.1f} to {after:.1f} {unit}", after / before, 11)
 
 
 def surveying(folder: Path) -> None:

@@ -91,7 +91,7 @@ def with_interval(values: pd.Series, digits: int = 3) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--series", type=int, default=40, help="for each pattern; five times as many walks")
+    parser.add_argument("--series", type=int, default=32, help="for each pattern; five times as many walks")
     parser.add_argument(
         "--first-seed", type=int, default=1000, help="choose defaults on other seeds than these"
     )

@@ -42,14 +42,17 @@ def use_one_core() -> None:
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
-def python(*words: object, expect: int = 0, **environment: str) -> float:
-    """Run Python in a process of its own, and return its peak memory in MB."""
-    command = [sys.executable, *map(str, words)]
-    process = subprocess.Popen(
-        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+def python(*words: object, expect: int = 0, **environment: str) -> None:
+    """Run Python in a process of its own."""
+    done = subprocess.run(
+        [sys.executable, *map(str, words)], env=os.environ | environment, capture_output=True, text=True
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != expect:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return usage.ru_maxrss / 1024
+    if done.returncode != expect:
+        raise RuntimeError(done.stderr)
+
+
+def peak_megabytes(*words: object) -> float:
+    """Of a run of Python. A child starts with its parent's figure, so a small process stands between."""
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    printed = subprocess.check_output([sys.executable, "-c", script, sys.executable, *map(str, words)])
+    return int(printed.split()[-1]) / 1024

@@ -3,12 +3,13 @@
 import multiprocessing
 import os
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.scorecard import Scorecard, fastest, python, seconds
+from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
 from gansignal import Settings, compute_votes
 from gansignal.parallel import core_count
 from gansignal.settings import SweepSettings
@@ -21,11 +22,9 @@ from gansignal.trading.ledger import settle
 RUNS, STEPS = 640, 275 * 2500
 
 
-def sweep(*words: object) -> float:
+def sweep(*words: object) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        memory = python("-m", "gansignal.sweep", *words, "--out", folder)
-        sweep.page_bytes = Path(folder, "report.html").stat().st_size
-        return memory
+        python("-m", "gansignal.sweep", *words, "--out", folder)
 
 
 def jax_seconds(runs: int, steps: int, core: int | None) -> float:
@@ -118,7 +117,7 @@ def against_vectorbt(card: Scorecard) -> None:
 
 def statistics_share(card: Scorecard) -> None:
     """The same sweep, with and without its verdict."""
-    script = "import gansignal.study.sweep as s, gansignal.sweep as c, tempfile; {}; c.main(['--out', tempfile.mkdtemp(dir={!r}), *{}])"
+    script = "import gansignal.study.sweep as s, gansignal.sweep as c, sys, tempfile; {}; sys.argv[1:] = ['--out', tempfile.mkdtemp(dir={!r}), *{}]; c.main()"
     no_verdict = "s.judge = lambda evidence, grid: s.Verdict(len(grid), 0)"
     with tempfile.TemporaryDirectory() as folder:
         for flags in ([], ["--no-controls"]):
@@ -135,7 +134,31 @@ def statistics_share(card: Scorecard) -> None:
             )
 
 
+def at_scale(card: Scorecard) -> None:
+    rates = ",".join(map(str, np.linspace(0.001, 0.05, 313).round(6)))
+    shapes = {
+        "3,130 settings x 32 seeds": ["--vary", "schedule=all", "--vary", f"lr={rates}"],
+        "100,160 settings x 1 seed": [
+            "--vary",
+            "schedule=all",
+            "--vary",
+            f"lr={rates}",
+            "--vary",
+            f"spread_bps={','.join(map(str, range(32)))}",
+            "--seeds",
+            1,
+        ],
+    }
+    for name, words in shapes.items():
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.perf_counter()
+            memory = peak_megabytes("-m", "gansignal.sweep", *words, "--window", 20, "--out", folder)
+            card.at_most(f"{name} in {time.perf_counter() - began:.0f} s: peak MB", memory, 1000)
+            card.at_most("its report's MB", Path(folder, "report.html").stat().st_size / 1e6, 10)
+
+
 def main() -> None:
+    os.environ["TQDM_DISABLE"] = "1"  # vectorbt brings tqdm, with which backtesting.py draws bars
     card = Scorecard()
     sweep("--seeds", 4)
     against_jax(card)
@@ -148,13 +171,7 @@ def main() -> None:
         )
         card.at_least(f"3,840 runs in {two:.1f} s on two cores, against {one:.1f} s on one", one / two, 1.8)
 
-    rates = ",".join(map(str, np.linspace(0.001, 0.05, 313).round(6)))
-    memory = []
-    took = seconds(
-        lambda: memory.append(sweep("--vary", "schedule=all", "--vary", f"lr={rates}", "--window", 20))
-    )
-    card.at_most(f"peak MB for 100,160 runs ({took:.0f} s)", memory[0], 1000)
-    card.at_most("their report's MB", sweep.page_bytes / 1e6, 10)
+    at_scale(card)
     card.finish()
 
 

@@ -14,9 +14,9 @@ COMMANDS = {
 
 
 def main() -> None:
-    name, *words = sys.argv[1:] or ["--help"]
+    name = sys.argv.pop(1) if sys.argv[1:] else "--help"
     if name in COMMANDS:
-        importlib.import_module(f"gansignal.{name}").main(words)
+        importlib.import_module(f"gansignal.{name}").main()
     elif name == "--version":
         print(__version__)
     elif name in ("-h", "--help"):

@@ -13,10 +13,13 @@ def backtest(values: ChainMap[str, Any]) -> None:
     """Train at every bar, trade the votes through backtesting.py, and report profit and recovery factor."""
     settings, output = Settings.among(values | {"schedule": Settings.schedule}), Output.among(values)
 
-    from gansignal.reporting import backtest_report, files, terminal
+    from gansignal.reporting import files, terminal
 
     files.require_free(output.out, "backtest")
     result = api.run_backtest(settings=settings, schedules=values.get("schedule", "all"))
+
+    from gansignal.reporting import backtest_report
+
     terminal.conclude(backtest_report.terminal(result), api.write_report(result, output.out), output.json)
 
 

@@ -1,5 +1,7 @@
 """What the four commands share: flags made from the settings, --config, and how errors end."""
 
+import atexit
+import gc
 import inspect
 import io
 import os
@@ -57,8 +59,8 @@ def run(
     positional: str = "",
 ) -> None:
     """Call `action` with the values given for the settings of `groups`: the flags', then the file's."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a letter of a file's name
+    if words is None:
+        _own_the_process()
     known = {key: declared for group in groups for key, declared in declared_fields(group).items()}
     try:
         given = _parse(name, action, groups, known, words, positional)
@@ -75,6 +77,14 @@ def run(
         sys.stdout.flush()
         print(f"Stopped. {interrupt}".strip(), file=sys.stderr, flush=True)
         os._exit(INTERRUPTED)  # files are closed by now, and a normal exit would wait for the compiler
+
+
+def _own_the_process() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console's code page may lack a letter of a file's name
+    # Collecting garbage among the libraries' objects, as they load and at exit, is a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _parse(

@@ -167,3 +167,9 @@ class Group:
     def among(cls, values: Mapping[str, Any]) -> Self:
         """This group, from values that may hold those of others too."""
         return cls(**{name: values[name] for name in declared_fields(cls) if name in values})
+
+    def with_checked(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with values that `checked` has passed. A sweep makes a great many."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed

@@ -1,5 +1,6 @@
 """Runs a strategy through backtesting.py, and takes its results over the period alone."""
 
+import contextlib
 import threading
 import warnings
 from typing import Any, NamedTuple
@@ -19,7 +20,6 @@ from gansignal.trading.strategy_file import blamed_on
 from gansignal.trading.terms import Terms, needs_highs_and_lows
 
 HISTORY_BARS = 1000  # for the indicators of a user's strategy
-_TICK_BARS = 1000
 _ONE_AT_A_TIME = threading.Lock()  # warning filters belong to the whole process
 
 
@@ -27,6 +27,10 @@ class Traded(NamedTuple):
     account: Accounts
     trades: pd.DataFrame  # TRADE_COLUMNS, with bars counted from the period's first
     both_levels: int  # bars that reached a trade's stop and its target
+
+
+class _LastBar(Exception):
+    """Leaves a run before backtesting.py's statistics, which take a third of the time and are not used."""
 
 
 def trade(
@@ -40,78 +44,89 @@ def trade(
     first = prices.bars.index.get_loc(votes.index[0])
     history = min(first, 1 if strategy is VoteStrategy else HISTORY_BARS)
     bars = prices.bars.iloc[first - history : first + len(votes)].join(votes)
-    parameters = {name: value for name, value in terms._asdict().items() if name in vars(VoteStrategy)}
-    # What a subclass sets for itself stands.
-    parameters = {
-        name: value
-        for name, value in parameters.items()
-        if getattr(strategy, name) == getattr(VoteStrategy, name)
-    }
-
-    no_bars = patch(engine, "_tqdm", lambda steps, **style: steps)  # it draws them if tqdm is installed
-    with _ONE_AT_A_TIME, no_bars, warnings.catch_warnings(record=True) as caught, blamed_on(strategy):
-        warnings.simplefilter("always")
-        costs = {"spread": terms.spread, "commission": terms.commission, "margin": 1 / terms.leverage}
-        stats = Backtest(bars, _guarded(strategy, prices, tick), cash=terms.cash, **costs).run(**parameters)
+    supervised = _supervised(strategy, prices, history, tick)
+    costs = {"spread": terms.spread, "commission": terms.commission, "margin": 1 / terms.leverage}
+    with (
+        _ONE_AT_A_TIME,
+        patch(engine, "_tqdm", lambda steps, **style: steps),  # it draws bars if tqdm is installed
+        warnings.catch_warnings(record=True, action="always") as caught,
+        blamed_on(strategy),
+        contextlib.suppress(_LastBar),
+    ):
+        Backtest(bars, supervised, cash=terms.cash, **costs).run(**_parameters(strategy, terms))
     dropped = sum("canceled" in str(warning.message) for warning in caught)
 
-    equity = stats["_equity_curve"]["Equity"].to_numpy()[history:].copy()
-    ruined = equity <= 0
-    last = int(ruined.argmax()) if ruined.any() else len(equity) - 1
-    trades = _trade_list(
-        stats["_strategy"], terms, history, last, bars["Close"].iloc[history + last], ruined.any()
-    )
-    equity[ruined] = terms.cash + trades["pnl"].sum()  # backtesting.py shows 0, however deep the loss
-    bars_held = trades["exit_bar"] + trades["open"] - trades["entry_bar"]
-    mean_units = (trades["size"] * bars_held).sum() / (len(equity) - 1)
-    account = Accounts(equity[None], np.array([len(trades)]), np.array([dropped]), np.array([mean_units]))
-    return Traded(account, trades, _both_levels(stats["_trades"], bars))
+    run = supervised.instance
+    ruined = 0 < run._last_seen < len(bars) - 1  # backtesting.py stops without a word
+    last = run._last_seen + 1 if ruined else len(bars) - 1
+    trades = _trade_list(run, terms, last, bars["Close"].iloc[last], ruined)
+    equity = run._equities
+    if ruined:  # backtesting.py shows 0, however deep the loss
+        equity[last:] = terms.cash + trades[:, TRADE_COLUMNS.index("pnl")].sum()
+    trades[:, :2] -= history
+    entry_bar, exit_bar, size, *_, still_open = trades.T
+    mean_units = size @ (exit_bar + still_open - entry_bar) / (len(votes) - 1)
+    account = Accounts(equity[None, history:], *np.array([[len(trades)], [dropped]]), np.array([mean_units]))
+    return Traded(account, pd.DataFrame(trades, columns=TRADE_COLUMNS), _both_levels(run, bars))
 
 
-def _guarded(strategy: Any, prices: Prices, tick: Tick) -> type[VoteStrategy]:
-    """The strategy, kept to the period and to orders that the prices can test."""
+def _parameters(strategy: type[VoteStrategy], terms: Terms) -> dict[str, Any]:
+    """The terms that the strategy takes. What a subclass sets for itself stands."""
+    defaults = vars(VoteStrategy)
+    return {
+        name: value
+        for name, value in terms._asdict().items()
+        if name in defaults and getattr(strategy, name) == defaults[name]
+    }
 
-    class Guarded(strategy):
+
+def _supervised(strategy: Any, prices: Prices, history: int, tick: Tick) -> Any:
+    """The strategy, kept to the period and to orders that the prices can test, with its equity recorded."""
+
+    class Supervised(strategy):
+        def init(self) -> None:
+            Supervised.instance, self._equities, self._last_seen = (
+                self,
+                np.full(len(self.data), self.equity, float),
+                0,
+            )
+            super().init()
+            # backtesting.py skips the bars on which an indicator warms up, so this one passes over the history.
+            warming_up = np.where(np.arange(len(self.data)) < history - 1, np.nan, 0)
+            self._history = self.I(lambda: warming_up, plot=False, overlay=False)
+
         def next(self) -> None:
-            if len(self.data) % _TICK_BARS == 0:
-                tick(0)
-            if not self.in_period:
-                return
+            self._last_seen = bar = len(self.data) - 1
+            self._equities[bar] = self.equity
+            if bar == len(self._equities) - 1:
+                raise _LastBar
             super().next()
             if prices.close_only and any(
                 order.stop or order.limit or order.sl or order.tp for order in self.orders
             ):
                 raise InputError(f"{strategy.__name__}'s stop or limit order {needs_highs_and_lows(prices)}")
+            tick(0)
 
-    return Guarded
+    return Supervised
 
 
-def _trade_list(
-    strategy: VoteStrategy, terms: Terms, history: int, last: int, close: float, ruined: bool
-) -> pd.DataFrame:
+def _trade_list(run: VoteStrategy, terms: Terms, last: int, close: float, ruined: bool) -> np.ndarray:
     rows = [
-        (
-            trade.entry_bar - history,
-            trade.exit_bar - history,
-            trade.size,
-            trade.entry_price,
-            trade.exit_price,
-            trade.pl,
-            False,
-        )
-        for trade in strategy.closed_trades
+        (own.entry_bar, own.exit_bar, own.size, own.entry_price, own.exit_price, own.pl, False)
+        for own in run.closed_trades
     ]
-    for trade in strategy.trades:  # still open, or overlooked when backtesting.py closed a ruined account
-        fees = abs(trade.size) * terms.commission * (trade.entry_price + (close if ruined else 0))
-        pnl = trade.size * (close - trade.entry_price) - fees
-        rows.append((trade.entry_bar - history, last, trade.size, trade.entry_price, close, pnl, not ruined))
-    return pd.DataFrame(rows, columns=TRADE_COLUMNS, dtype=float)
+    for own in run.trades:  # still open, or overlooked when backtesting.py closed a ruined account
+        fees = abs(own.size) * terms.commission * (own.entry_price + (close if ruined else 0))
+        pnl = own.size * (close - own.entry_price) - fees
+        rows.append((own.entry_bar, last, own.size, own.entry_price, close, pnl, not ruined))
+    return np.array(rows, float).reshape(-1, len(TRADE_COLUMNS))
 
 
-def _both_levels(closed: pd.DataFrame, bars: pd.DataFrame) -> int:
-    levels = closed[["SL", "TP"]].to_numpy(float)
-    opening, high, low = bars[["Open", "High", "Low"]].to_numpy()[closed["ExitBar"].to_numpy(int)].T
-    reached = (low <= levels.min(axis=1)) & (high >= levels.max(axis=1))
-    side = np.sign(closed["Size"].to_numpy(float))
-    stopped = closed["ExitPrice"].to_numpy(float) == side * np.minimum(side * opening, side * levels[:, 0])
-    return int((reached & stopped).sum())
+def _both_levels(run: VoteStrategy, bars: pd.DataFrame) -> int:
+    count, (opens, highs, lows) = 0, (bars[name].to_numpy() for name in ("Open", "High", "Low"))
+    for own in run.closed_trades:
+        if own.sl and own.tp:
+            bar, worse = own.exit_bar, min if own.is_long else max
+            reached = lows[bar] <= min(own.sl, own.tp) and highs[bar] >= max(own.sl, own.tp)
+            count += bool(reached and own.exit_price == worse(opens[bar], own.sl))
+    return count

@@ -1,13 +1,15 @@
-"""Runs the blocks that a store lacks, on threads or on a Dask cluster, and gathers them all."""
+"""Runs the blocks that a store lacks, on threads, processes or a Dask cluster, and gathers them all."""
 
 import contextlib
 import functools
+import signal
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.parallel import Tick, ignore, on_executor, on_threads, part_of
+from gansignal.parallel import Tick, core_count, ignore, on_executor, on_threads, part_of
 from gansignal.settings import SweepSettings
 from gansignal.study.sweeping.cluster import connect
 from gansignal.study.sweeping.plan import Block, Lineup, pack
@@ -18,6 +20,7 @@ Task = tuple[str, Block]
 Runner = Callable[[Iterable[Task], Tick], Generator[tuple[Task, Arrays], None, None]]
 
 _CLUSTER_BACKLOG = 256
+_IDLE_SECONDS = 30
 
 
 class Scores(NamedTuple):
@@ -67,16 +70,35 @@ def _work(worker: Worker, task: Task, tick: Tick) -> Arrays:
 
 @contextlib.contextmanager
 def open_runner(worker: Worker, options: SweepSettings) -> Iterator[Runner]:
-    work = functools.partial(_work, worker)
-    if options.scheduler is None:
-        yield functools.partial(on_threads, work, jobs=options.jobs)
-        return
-    with connect(options.scheduler) as client:
+    work, jobs = functools.partial(_work, worker), options.jobs or core_count()
+    if options.scheduler:
+        with connect(options.scheduler) as client:
+            backlog = options.jobs or _CLUSTER_BACKLOG
+            yield functools.partial(_elsewhere, client.get_executor(pure=False), work, backlog)
+    elif worker.strategy and jobs > 1:  # backtesting.py holds the interpreter's lock
+        with _processes(jobs) as processes:
+            yield functools.partial(_elsewhere, processes, work, 2 * jobs)
+    else:
+        yield functools.partial(on_threads, work, jobs=jobs)
 
-        def on_cluster(tasks: Iterable[Task], tick: Tick) -> Generator[tuple[Task, Arrays], None, None]:
-            executor = client.get_executor(pure=False)
-            for finished in on_executor(executor, work, tasks, options.jobs or _CLUSTER_BACKLOG, ignore):
-                tick(1)
-                yield finished
 
-        yield on_cluster
+def _elsewhere(
+    executor: Executor, work: Callable[[Task, Tick], Arrays], backlog: int, tasks: Iterable[Task], tick: Tick
+) -> Generator[tuple[Task, Arrays], None, None]:
+    """Other processes cannot tick, so progress moves a block at a time."""
+    for finished in on_executor(executor, work, tasks, backlog, ignore):
+        tick(1)
+        yield finished
+
+
+@contextlib.contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
+    """loky's, which can take a class from a notebook. They leave Ctrl-C to this process, and end when idle."""
+    import loky
+
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    processes = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, **deaf)
+    try:
+        yield processes
+    finally:
+        processes.shutdown(kill_workers=True)

@@ -56,11 +56,10 @@ class Grid:
         """The different forms that one part of the settings takes, and which of them each setting has."""
         own = [i for i, name in enumerate(self.axes) if name in declared_fields(part)]
         _, firsts, which = np.unique(self.points[:, own], axis=0, return_index=True, return_inverse=True)
-        base = vars(part.among(vars(self.base)))
-        varied = (
-            {name: value for name, value in self.values(first).items() if name in base} for first in firsts
-        )
-        return (part(**base | values) for values in varied), which.ravel()
+        base, names = part.among(vars(self.base)), [list(self.axes)[i] for i in own]
+        places = self.points[firsts][:, own].tolist()
+        varied = ({name: self.axes[name][at] for name, at in zip(names, row, strict=True)} for row in places)
+        return map(base.with_checked, varied), which.ravel()
 
     def pooled(self, axis: str, most: int) -> tuple[list[str], np.ndarray]:
         """Labels for an axis's values, and each setting's place among them. A long axis pools neighbours."""
