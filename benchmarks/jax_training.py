@@ -32,7 +32,7 @@ def activations(net, inputs):
 
 
 def with_gradient(net, keep, inputs, hidden, slopes, error):
-    """keep x the weights (and `keep_bias` x the biases), plus the gradient for `error`."""
+    """The gradient for `error`, plus multiples of the weights and the biases: `keep` holds the two."""
     keep, keep_bias = keep
     below = error * net["top"] * slopes
     return {

@@ -120,7 +120,8 @@ def main() -> None:
         passed = (counts["right"] - counts["stopped right"]) / (counts["bars"] - counts["stopped"])
         stopped, banded = (counts[f"{name} right"] / counts["stopped"] for name in ("stopped", "banded"))
         print(
-            f"  stops {counts['stopped'] / counts['bars']:.1%}; right: passed {passed:.1%}, stopped {stopped:.1%}, dead band's {banded:.1%}"
+            f"  stops {counts['stopped'] / counts['bars']:.1%}; right when passed {passed:.1%}, "
+            f"when stopped {stopped:.1%}, when the dead band stops {banded:.1%}"
         )
         card.at_least(f"{title}: right when passed, less when stopped", passed - stopped, 0)
         card.at_least(f"{title}: lead over the dead band", (means["model"] - means["dead band"]).mean(), 0)

@@ -53,6 +53,9 @@ def python(*words: object, expect: int = 0, **environment: str) -> None:
 
 def peak_megabytes(*words: object) -> float:
     """Of a run of Python. A child starts with its parent's figure, so a small process stands between."""
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     printed = subprocess.check_output([sys.executable, "-c", script, sys.executable, *map(str, words)])
     return int(printed.split()[-1]) / 1024

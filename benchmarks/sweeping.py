@@ -63,7 +63,7 @@ def against_jax(card: Scorecard) -> None:
     split = min((True, False), key=lambda split: train(split, 20_000))
     training, trading = train(split, STEPS), in_processes(backtests, [RUNS // count] * count)
     (own,) = fastest(lambda: sweep("--seeds", 64), rounds=3)
-    what = f"{RUNS} runs with controls and report in {own:.1f} s, against {training:.1f} + {trading:.1f} s; times as fast"
+    what = f"{RUNS} runs in {own:.1f} s, against {training:.1f} + {trading:.1f} s; times as fast"
     card.at_least(what, (training + trading) / own, 4)
 
 
@@ -117,7 +117,10 @@ def against_vectorbt(card: Scorecard) -> None:
 
 def statistics_share(card: Scorecard) -> None:
     """The same sweep, with and without its verdict."""
-    script = "import gansignal.study.sweep as s, gansignal.sweep as c, sys, tempfile; {}; sys.argv[1:] = ['--out', tempfile.mkdtemp(dir={!r}), *{}]; c.main()"
+    script = (
+        "import gansignal.study.sweep as s, gansignal.sweep as command, sys, tempfile; {}; "
+        "sys.argv[1:] = ['--out', tempfile.mkdtemp(dir={!r}), *{}]; command.main()"
+    )
     no_verdict = "s.judge = lambda evidence, grid: s.Verdict(len(grid), 0)"
     with tempfile.TemporaryDirectory() as folder:
         for flags in ([], ["--no-controls"]):

@@ -58,9 +58,8 @@ def main() -> None:
         },
     }
     for name, (lanes, changes) in others.items():
-        print(
-            f"{name}: {nanoseconds(*fastest(ours(lanes, **changes), rounds=2), lanes * BARS * STEPS_A_BAR):.1f} ns"
-        )
+        (took,) = fastest(ours(lanes, **changes), rounds=5)
+        print(f"{name}: {nanoseconds(took, lanes * BARS * STEPS_A_BAR):.1f} ns")
     card.finish()
 
 

@@ -21,9 +21,9 @@ from gansignal.settings.declaration import checked, declared_fields, listed
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gansignal.study.backtest import BacktestResult
     from gansignal.study.fit import FitResult
     from gansignal.study.next_vote import NextVote
+    from gansignal.study.outcomes import BacktestResult
     from gansignal.study.sweep import SweepResult
     from gansignal.study.sweeping.grid import Grid
     from gansignal.trading.strategy import VoteStrategy

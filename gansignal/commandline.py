@@ -23,6 +23,7 @@ from gansignal.settings.declaration import (
     described,
     setting,
     takes_several,
+    title_of,
 )
 from gansignal.version import __version__
 
@@ -101,7 +102,7 @@ def _parse(
         pass
 
     parameters = [
-        _parameter(declared, _title(key, groups), key == positional) for key, declared in known.items()
+        _parameter(declared, title_of(key, *groups), key == positional) for key, declared in known.items()
     ]
     command.__signature__ = inspect.Signature(sorted(parameters, key=lambda own: own.kind))  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -112,13 +113,6 @@ def _parse(
         return dict(bound.arguments)
     chosen(*bound.args, **bound.kwargs)
     return None
-
-
-def _title(key: str, groups: Sequence[type[Group]]) -> str:
-    owners: list[Any] = [
-        base for group in groups for base in group.__mro__[-3::-1] if key in declared_fields(base)
-    ]
-    return owners[0].title
 
 
 def _parameter(declared: Field[Any], title: str, positional: bool) -> inspect.Parameter:

@@ -13,7 +13,7 @@ import pandas as pd
 import tomli_w
 
 from gansignal.errors import InputError
-from gansignal.reporting.context import for_config
+from gansignal.reporting.repeating import for_config
 from gansignal.study.sweeping.store import FILE_NAME as STORE
 from gansignal.version import __version__
 

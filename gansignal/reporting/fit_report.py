@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gansignal.reporting import charts, context, files, formats
+from gansignal.reporting import charts, files, formats, repeating
 from gansignal.reporting.formats import Column, Table
 from gansignal.reporting.page import render
 from gansignal.study.fit import FitResult
@@ -53,7 +53,7 @@ def output_files(result: FitResult) -> dict[str, str]:
         results=_table(result, timed=False),
         losses=charts.loss_chart(result.losses),
         settings=vars(result.settings),
-        command=context.command("fit", result.name, *context.flags(result.settings)),
+        command=repeating.command("fit", result.name, *repeating.flags(result.settings)),
     )
     return {
         "summary.json": summary(result),

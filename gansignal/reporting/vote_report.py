@@ -2,14 +2,14 @@
 
 import math
 
-from gansignal.reporting import context, files, formats
+from gansignal.reporting import context, files, formats, repeating
 from gansignal.study.next_vote import NextVote
 
 
 def summary(vote: NextVote) -> str:
     facts = dict(vars(vote))
     market, settings = facts.pop("market"), facts.pop("settings")
-    return files.summary_json("vote", context.repeatable(settings), data=market.describe(), **facts)
+    return files.summary_json("vote", repeating.repeatable(settings), data=market.describe(), **facts)
 
 
 def terminal(vote: NextVote) -> list[str]:

@@ -173,3 +173,9 @@ class Group:
         changed = object.__new__(type(self))
         vars(changed).update(vars(self), **changes)
         return changed
+
+
+def title_of(name: str, *groups: type[Group]) -> str:
+    """The title of the first class to declare a setting."""
+    bases = (base for group in groups for base in reversed(group.__mro__) if issubclass(base, Group))
+    return next(base.title for base in bases if name in declared_fields(base))

@@ -66,7 +66,9 @@ def trade(
     trades[:, :2] -= history
     entry_bar, exit_bar, size, *_, still_open = trades.T
     mean_units = size @ (exit_bar + still_open - entry_bar) / (len(votes) - 1)
-    account = Accounts(equity[None, history:], *np.array([[len(trades)], [dropped]]), np.array([mean_units]))
+    account = Accounts(
+        equity[None, history:], np.array([len(trades)]), np.array([dropped]), np.array([mean_units])
+    )
     return Traded(account, pd.DataFrame(trades, columns=TRADE_COLUMNS), _both_levels(run, bars))
 
 
@@ -91,7 +93,7 @@ def _supervised(strategy: Any, prices: Prices, history: int, tick: Tick) -> Any:
                 0,
             )
             super().init()
-            # backtesting.py skips the bars on which an indicator warms up, so this one passes over the history.
+            # backtesting.py skips the bars on which an indicator warms up, so this one skips the history.
             warming_up = np.where(np.arange(len(self.data)) < history - 1, np.nan, 0)
             self._history = self.I(lambda: warming_up, plot=False, overlay=False)
 

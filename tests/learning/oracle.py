@@ -1,5 +1,6 @@
 """The model in plain, slow float64 NumPy. It shares no code with the package."""
 
+import itertools
 import math
 
 import numpy as np
@@ -54,7 +55,7 @@ class Network:
         )
         self.activate, self.slope = ACTIVATIONS[activation]
         self.layers, start = [], 0
-        for inputs, units in zip(sizes, sizes[1:], strict=False):
+        for inputs, units in itertools.pairwise(sizes):
             self.layers.append(self.parameters[start : start + units * (inputs + 1)].reshape(units, -1))
             start += units * (inputs + 1)
 

@@ -34,7 +34,8 @@ def visit(browser):
     page.on(
         "request",
         lambda request: (
-            request.is_navigation_request() and request.frame == page.main_frame or faults.append(request.url)
+            (request.is_navigation_request() and request.frame == page.main_frame)
+            or faults.append(request.url)
         ),
     )
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))

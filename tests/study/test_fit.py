@@ -85,7 +85,7 @@ def test_the_command_writes_its_files_repeats_and_reports_divergence(commands):
         (TABLE, {"target": None}, "No target"),
         (TABLE, {"target": "constant"}, "never varies"),
         (TABLE.assign(city="Oslo"), {}, "'city'"),
-        (TABLE.mask(TABLE == TABLE.loc[7, "b"]), {}, "'b' has no number in row 7"),
+        (TABLE.mask(TABLE.loc[7, "b"] == TABLE), {}, "'b' has no number in row 7"),
         (TABLE.head(5), {}, "5 rows"),
         (TABLE.head(20), {"folds": 10}, "too many"),
         (TABLE, {"hidden": [1024] * 3}, "limit"),

@@ -93,7 +93,7 @@ def _elsewhere(
 
 @contextlib.contextmanager
 def _processes(jobs: int) -> Iterator[Executor]:
-    """loky's, which can take a class from a notebook. They leave Ctrl-C to this process, and end when idle."""
+    """loky's, which can take a class from a notebook. They leave Ctrl-C to us, and end when idle."""
     import loky
 
     deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}

@@ -24,7 +24,7 @@ def by_year(runs: Arrays, years: list[int], holding: Arrays) -> Years:
     traded = chosen, np.arange(1, len(years))
     walk = {"setting": chosen, "net_profit": profit[traded], "recovery_factor": recovery[traded]}
     walk |= {
-        "mean_setting": profit[:, 1:].mean(axis=0),
+        "median_setting": quantile(profit.T, 0.5)[1:],
         "buy_and_hold": holding["yearly_net_profit"][0, 0, 1:],
     }
     return Years(
