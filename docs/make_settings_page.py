@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from gansignal.settings import FitSettings, Settings, SweepSettings
-from gansignal.settings.declaration import declared_fields, described, title_of
+from gansignal.settings.declaration import described
+from gansignal.settings.group import declared_fields, title_of
 
 INTRODUCTION = """\
 # Settings

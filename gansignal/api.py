@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import FitSettings, Settings, SweepSettings
-from gansignal.settings.declaration import checked, declared_fields, listed
+from gansignal.settings.group import declared_fields
+from gansignal.settings.reading import checked, listed
 
 if TYPE_CHECKING:
     import pandas as pd

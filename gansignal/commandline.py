@@ -6,6 +6,7 @@ import inspect
 import io
 import os
 import sys
+import threading
 from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import Field, dataclass
@@ -16,15 +17,9 @@ from cyclopts import App, CycloptsError, Parameter
 from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings.config_file import read_config
-from gansignal.settings.declaration import (
-    Group,
-    checked,
-    declared_fields,
-    described,
-    setting,
-    takes_several,
-    title_of,
-)
+from gansignal.settings.declaration import described, setting, takes_several
+from gansignal.settings.group import Group, declared_fields, title_of
+from gansignal.settings.reading import checked
 from gansignal.version import __version__
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -77,7 +72,10 @@ def run(
     except KeyboardInterrupt as interrupt:
         sys.stdout.flush()
         print(f"Stopped. {interrupt}".strip(), file=sys.stderr, flush=True)
-        os._exit(INTERRUPTED)  # files are closed by now, and a normal exit would wait for the compiler
+        deadline = threading.Timer(0.3, os._exit, [INTERRUPTED])  # a thread that is compiling hears nothing
+        deadline.daemon = True
+        deadline.start()
+        sys.exit(INTERRUPTED)
 
 
 def _own_the_process() -> None:

@@ -9,7 +9,8 @@ from gansignal import api, commandline
 from gansignal.commandline import Output
 from gansignal.errors import InputError
 from gansignal.settings import FitSettings
-from gansignal.settings.declaration import Group, setting
+from gansignal.settings.declaration import setting
+from gansignal.settings.group import Group
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -89,7 +89,7 @@ def _standardized(table: np.ndarray, split: Split) -> tuple[tuple[np.ndarray, ..
 
 
 def first_parameters(sizes: Sequence[int], seed: int) -> np.ndarray:
-    """Uniform within sqrt(6 / (inputs + units)), layer by layer (Glorot and Bengio, 2010)."""
-    random = np.random.default_rng(seed)
-    layers = itertools.pairwise(sizes)
-    return np.concatenate([random.uniform(-1, 1, (n + 1) * m) * math.sqrt(6 / (n + m)) for n, m in layers])
+    """Biases of zero, and weights uniform within sqrt(6 / (inputs + units)) (Glorot and Bengio, 2010)."""
+    reach = [np.full((n + 1) * m, math.sqrt(6 / (n + m))) for n, m in itertools.pairwise(sizes)]
+    mask = weight_mask(sizes)
+    return mask * np.concatenate(reach) * np.random.default_rng(seed).uniform(-1, 1, len(mask))

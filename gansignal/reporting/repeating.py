@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gansignal.settings import Settings
-from gansignal.settings.declaration import Group, declared_fields
+from gansignal.settings.group import Group, declared_fields
 from gansignal.study.market import Market
 
 _PATHS = ("file", "data", "strategy", "cache_dir")

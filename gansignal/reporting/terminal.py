@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -17,7 +18,17 @@ from gansignal.reporting.formats import Table
 
 def show(*parts: str | Table) -> None:
     for part in parts:
-        print(part if isinstance(part, str) else _drawn(part))
+        print(_wrapped(part) if isinstance(part, str) else _drawn(part))
+
+
+def _wrapped(text: str) -> str:
+    """Sentences break between words. Commands and paths stay whole, to be copied."""
+    if not (sys.stdout.isatty() and text.endswith(".")):
+        return text
+    width = min(shutil.get_terminal_size().columns, 110)
+    return textwrap.fill(
+        text, width, replace_whitespace=False, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _drawn(content: Table) -> str:

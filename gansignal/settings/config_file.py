@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gansignal.errors import InputError
-from gansignal.settings.declaration import checked, find_field
+from gansignal.settings.group import find_field
+from gansignal.settings.reading import checked
 
 MAX_BYTES = 10_000_000
 

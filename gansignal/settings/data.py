@@ -4,7 +4,8 @@ import datetime
 from dataclasses import dataclass
 
 from gansignal.errors import InputError
-from gansignal.settings.declaration import Group, setting
+from gansignal.settings.declaration import setting
+from gansignal.settings.group import Group
 
 
 @dataclass(frozen=True, kw_only=True)

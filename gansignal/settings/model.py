@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from gansignal.errors import InputError
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.schedules import SCHEDULES
-from gansignal.settings.declaration import Group, setting
+from gansignal.settings.declaration import setting
+from gansignal.settings.group import Group
 
 MIN_SAMPLES = 20
 MAX_LAGS, MAX_HIDDEN = 64, 256

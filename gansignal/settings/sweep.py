@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from gansignal.settings.declaration import Axes, Group, setting
+from gansignal.settings.declaration import Axes, setting
+from gansignal.settings.group import Group
 
 MAX_RUNS = 1_000_000
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from gansignal.settings.declaration import Group, setting
+from gansignal.settings.declaration import setting
+from gansignal.settings.group import Group
 
 
 @dataclass(frozen=True, kw_only=True)

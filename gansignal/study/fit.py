@@ -168,4 +168,6 @@ def _target_last(frame: pd.DataFrame, settings: FitSettings) -> pd.DataFrame:
         raise InputError(
             f"The target {matches[0]!r} never varies, so there is nothing to fit: choose another."
         )
-    return frame[[*dict.fromkeys(name for name in names if name != matches[0]), matches[0]]]
+    # By name, so that the order of a file's columns does not change the result.
+    inputs = sorted(set(names) - {matches[0]}, key=lambda name: (name.casefold(), name))
+    return frame[[*inputs, matches[0]]]

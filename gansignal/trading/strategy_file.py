@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import inspect
 import itertools
-import marshal
 import runpy
 import traceback
 from collections.abc import Iterator
@@ -41,15 +40,19 @@ def fingerprint(strategy: type) -> str:
     """Changes with the strategy's file or, for a class from the caller's own code, with what it defines."""
     if hasattr(strategy, "__file__"):
         return hashlib.sha256(Path(strategy.__file__).read_bytes()).hexdigest()
-    digest = hashlib.sha256()
-    for kind in itertools.takewhile(
-        lambda kind: not kind.__module__.startswith("gansignal."), strategy.__mro__
-    ):
-        for name, value in vars(kind).items():
-            code = getattr(getattr(value, "fget", value), "__code__", None)
-            if code or not name.startswith("_"):
-                digest.update(name.encode() + (marshal.dumps(code, 2) if code else repr(value).encode()))
-    return digest.hexdigest()
+    own = itertools.takewhile(lambda kind: not kind.__module__.startswith("gansignal."), strategy.__mro__)
+    members = [
+        (name, _meaning(value)) for kind in own for name, value in vars(kind).items() if name != "_abc_impl"
+    ]
+    return hashlib.sha256(repr(members).encode()).hexdigest()
+
+
+def _meaning(value: Any) -> Any:
+    """A function without its place, which changes each time that a notebook starts."""
+    code = getattr(getattr(value, "fget", value), "__code__", value)
+    if not inspect.iscode(code):
+        return value
+    return code.co_code, code.co_names, [_meaning(constant) for constant in code.co_consts]
 
 
 def blamed_on(strategy: type) -> contextlib.AbstractContextManager[None]:

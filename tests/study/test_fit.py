@@ -40,6 +40,11 @@ def test_noise_can_be_memorized_but_neither_the_held_out_rows_nor_the_folds_show
     assert max(row["r2_test"], row["r2_folds_mean"]) < 0
 
 
+def test_the_order_of_the_columns_changes_nothing():
+    settings = FitSettings(target="y", epochs=2)
+    assert run_fit(TABLE, settings).table.equals(run_fit(TABLE.iloc[:, ::-1], settings).table)
+
+
 def test_folds_validate_each_training_row_once_and_never_train_on_it():
     whole = holdout(103, seed=1)
     parts = folds(whole, 10)

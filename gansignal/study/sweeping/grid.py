@@ -11,7 +11,9 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.settings import ModelSettings, Settings, SweepSettings, TradingSettings
-from gansignal.settings.declaration import Group, checked, declaration, declared_fields, find_field
+from gansignal.settings.declaration import declaration
+from gansignal.settings.group import Group, declared_fields, find_field
+from gansignal.settings.reading import checked
 from gansignal.settings.sweep import MAX_RUNS
 
 Part = TypeVar("Part", bound=Group)

@@ -1,0 +1,90 @@
+"""Reads a value, as people write it, into a setting's type and range."""
+
+import contextlib
+import datetime
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import Field
+from typing import Any, get_args
+
+import msgspec
+
+from gansignal.errors import InputError
+from gansignal.settings.declaration import Axes, declaration, takes_several, valid_values
+
+
+def checked(declared: Field[Any], given: Any) -> Any:
+    """`given`, which may be text, as the setting's type and within its range."""
+    if declared.type == Axes | None:
+        return given if given is None else _axes(given)
+    if not takes_several(declared):
+        return _checked_as(declared.type, declared, given)
+    if items := listed(given):
+        return tuple(_checked_as(get_args(declared.type)[0], declared, item) for item in items)
+    raise InputError(f"{declared.name} is empty: it must be {valid_values(declared)}.")
+
+
+def listed(given: Any) -> list[Any]:
+    """The items of a value, of a collection, or of text with commas."""
+    if isinstance(given, str):
+        return [item.strip() for item in given.split(",") if item.strip()]
+    if isinstance(given, Iterable):
+        return [item for part in given for item in listed(part)]
+    return [given]
+
+
+def _axes(given: Any) -> Axes:
+    """Each setting's values, unchecked, from a mapping or from words such as lr=0.01,0.02."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [str(word).partition("=")[::2] for word in (given if isinstance(given, list) else [given])]
+    axes: Axes = {}
+    for name, values in pairs:
+        axes.setdefault(key_of(name), []).extend(listed(values))
+    return axes
+
+
+def key_of(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
+    value = given
+    if isinstance(value, datetime.datetime):
+        value = value.date()
+    elif isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    elif hasattr(value, "tolist"):  # from NumPy
+        value = value.tolist()
+    elif isinstance(value, str) and datetime.date in get_args(kind):
+        value = _as_day(value)
+    elif isinstance(value, str) and str not in (kind, *get_args(kind)):
+        with contextlib.suppress(ValueError):
+            value = float(value)  # reads .5 and 1_000, which JSON's grammar does not
+            value = int(value) if value.is_integer() else value
+    elif isinstance(value, str) and (choices := declaration(declared).choices):
+        spellings = {choice.replace("_", "-"): choice for choice in choices}
+        value = int(value) if value.isdecimal() else spellings.get(value.lower().replace("_", "-"), value)
+    with contextlib.suppress(msgspec.ValidationError):
+        value = msgspec.convert(value, kind, strict=False)
+        if declaration(declared).admits(value):
+            return value
+    raise InputError(f"{declared.name} cannot be {given!r}: it must be {valid_values(declared)}.")
+
+
+def _as_day(text: str) -> datetime.date | str:
+    """The day that `text` names beyond doubt. Points mean day first, as in price files."""
+    from dateutil import parser
+
+    orders = [False] if text[:4].isdecimal() else [True] if "." in text else [False, True]
+    fillers = [datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3)]  # for what the text leaves out
+    with contextlib.suppress(ValueError, OverflowError):
+        days = {
+            parser.parse(text, default=filler, dayfirst=order).date()
+            for filler in fillers
+            for order in orders
+        }
+        if len(days) == 1:
+            return days.pop()
+    return text
