@@ -16,7 +16,7 @@ def main() -> None:
 
     from gansignal import FitSettings, run_fit
     from gansignal.optimizers import OPTIMIZERS
-    from gansignal.study.fit import folds, holdout
+    from gansignal.study.fit_table import folds, holdout
 
     table, card = pd.read_csv(sys.argv[1]), Scorecard()
     small, large = (

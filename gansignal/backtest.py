@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from gansignal import api, commandline
-from gansignal.commandline import Output, Schedules
+from gansignal.commandline import Answer, Output, Schedules
 from gansignal.settings import Settings
 
 
-def backtest(values: ChainMap[str, Any]) -> None:
+def backtest(values: ChainMap[str, Any]) -> Answer:
     """Train at every bar, trade the votes through backtesting.py, and report profit and recovery factor."""
     settings, output = Settings.among(values | {"schedule": Settings.schedule}), Output.among(values)
 
-    from gansignal.reporting import files, terminal
+    from gansignal.reporting import files
 
     files.require_free(output.out, "backtest")
     result = api.run_backtest(settings=settings, schedules=values.get("schedule", "all"))
 
     from gansignal.reporting import backtest_report
 
-    terminal.conclude(backtest_report.terminal(result), api.write_report(result, output.out), output.json)
+    return Answer.with_report(backtest_report.terminal(result), api.write_report(result, output.out))
 
 
 def main(words: Sequence[str] | None = None) -> None:

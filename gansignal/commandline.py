@@ -1,16 +1,19 @@
 """What the four commands share: flags made from the settings, --config, and how errors end."""
 
 import atexit
+import contextlib
 import gc
 import inspect
 import io
+import json
 import os
 import sys
 import threading
 from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import Field, dataclass
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -47,9 +50,25 @@ class Schedules(Group):
     )
 
 
+class Answer(NamedTuple):
+    """What a command has to print: sentences and tables, or else JSON."""
+
+    parts: Sequence[Any]
+    summary: str
+
+    @classmethod
+    def with_report(cls, parts: Sequence[Any], folder: Path) -> "Answer":
+        return cls(
+            [*parts, f"\nReport: {folder / 'report.html'}"], (folder / "summary.json").read_text("utf-8")
+        )
+
+
+Action = Callable[[ChainMap[str, Any]], Answer]
+
+
 def run(
     name: str,
-    action: Callable[..., None],
+    action: Action,
     groups: Sequence[type[Group]],
     words: Sequence[str] | None,
     positional: str = "",
@@ -65,7 +84,15 @@ def run(
         values = read_config(given["config"], known) if "config" in given else {}
         if given.keys() & {"data", "source"}:  # either flag replaces the file's choice of prices
             values = {key: value for key, value in values.items() if key not in ("data", "source")}
-        action(ChainMap({key: checked(known[key], value) for key, value in given.items()}, values))
+        chosen = ChainMap({key: checked(known[key], value) for key, value in given.items()}, values)
+        if Printing.among(chosen).json:
+            with contextlib.redirect_stdout(sys.stderr):  # whatever a user's strategy prints, too
+                summary = action(chosen).summary
+            print(json.dumps(json.loads(summary), indent=2))  # in ASCII, which any console can carry
+        else:
+            from gansignal.reporting.terminal import show
+
+            show(*action(chosen).parts)
     except (InputError, CycloptsError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
@@ -88,7 +115,7 @@ def _own_the_process() -> None:
 
 def _parse(
     name: str,
-    action: Callable[..., None],
+    action: Action,
     groups: Sequence[type[Group]],
     known: dict[str, Field[Any]],
     words: Sequence[str] | None,

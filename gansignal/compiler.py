@@ -43,10 +43,18 @@ def kernel(function: Any, *variant: int) -> Callable[..., Any]:
 
 @functools.cache
 def source_digest() -> str:
-    """Changes with any code that trains or trades."""
+    """Changes with any code that trains, trades or packs a sweep's blocks."""
     package = Path(__file__).parent
-    patterns = ("compiler.py", "optimizers.py", "learning/*.py", "trading/*.py")
-    files = [file for pattern in patterns for file in sorted(package.glob(pattern))]
+    patterns = [
+        "compiler",
+        "schedules",
+        "optimizers",
+        "settings/fit",
+        "learning/*",
+        "trading/*",
+        "study/sweeping/*",
+    ]
+    files = [file for pattern in patterns for file in sorted(package.glob(f"{pattern}.py"))]
     return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()[:12]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gansignal import api, commandline
-from gansignal.commandline import Output
+from gansignal.commandline import Answer, Output
 from gansignal.errors import InputError
 from gansignal.settings import FitSettings
 from gansignal.settings.declaration import setting
@@ -20,17 +20,17 @@ class Table(Group):
     file: str | None = setting(None, "A table of numbers with a header (CSV, text or xlsx).")
 
 
-def fit(values: ChainMap[str, Any]) -> None:
+def fit(values: ChainMap[str, Any]) -> Answer:
     """Compare optimizers on a regression network for any table of numbers."""
     settings, output = FitSettings.among(values), Output.among(values)
     if "file" not in values:
         raise InputError("No table is given. Name one: gansignal fit FILE --target COLUMN.")
 
-    from gansignal.reporting import files, fit_report, terminal
+    from gansignal.reporting import files, fit_report
 
     files.require_free(output.out, "fit")
     result = api.run_fit(values["file"], settings)
-    terminal.conclude(fit_report.terminal(result), api.write_report(result, output.out), output.json)
+    return Answer.with_report(fit_report.terminal(result), api.write_report(result, output.out))
 
 
 def main(words: Sequence[str] | None = None) -> None:

@@ -1,18 +1,17 @@
 """python -m gansignal.sweep"""
 
-import sys
 from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
 
 from gansignal import api, commandline
-from gansignal.commandline import Output, Schedules
+from gansignal.commandline import Answer, Output, Schedules
 from gansignal.errors import InputError
 from gansignal.settings import Settings, SweepSettings
 from gansignal.settings.declaration import Axes
 
 
-def sweep(values: ChainMap[str, Any]) -> None:
+def sweep(values: ChainMap[str, Any]) -> Answer:
     """Backtest a grid of settings over many seeds, and say whether they differ and whether there is an edge.
 
     If it is stopped, the same command carries on.
@@ -30,16 +29,16 @@ def sweep(values: ChainMap[str, Any]) -> None:
     from gansignal.study.sweeping.grid import make_grid
 
     grid = make_grid(settings, options)
-    print(grid.describe(), file=sys.stderr if output.json else sys.stdout, flush=True)
+    print(grid.describe(), flush=True)
     try:
         result, folder = api.sweep_grid(None, grid, options, out=output.out, keep=True)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("The same command carries on from here.") from None
 
-    from gansignal.reporting import sweep_report, terminal
+    from gansignal.reporting import sweep_report
 
     assert folder
-    terminal.conclude(sweep_report.terminal(result), folder, output.json)
+    return Answer.with_report(sweep_report.terminal(result), folder)
 
 
 def _axes(flags: Any, file: Any) -> Axes:

@@ -5,20 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from gansignal import api, commandline
-from gansignal.commandline import Printing
+from gansignal.commandline import Answer, Printing
 from gansignal.settings import Settings
 
 
-def vote(values: ChainMap[str, Any]) -> None:
+def vote(values: ChainMap[str, Any]) -> Answer:
     """Print the vote for the next bar. Training starts where backtest's does, and runs to the latest bar."""
     result = api.next_vote(settings=Settings.among(values))
 
-    from gansignal.reporting import terminal, vote_report
+    from gansignal.reporting import vote_report
 
-    if Printing.among(values).json:
-        print(vote_report.summary(result), end="")
-    else:
-        terminal.show(*vote_report.terminal(result))
+    return Answer(vote_report.terminal(result), vote_report.summary(result))
 
 
 def main(words: Sequence[str] | None = None) -> None:

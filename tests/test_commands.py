@@ -52,6 +52,13 @@ def test_the_main_job(commands):
     assert f"{run['net_profit']:+,.0f}" in printed
 
 
+def test_json_is_alone_on_standard_output_though_a_strategy_prints(commands):
+    Path("chatty.py").write_text(
+        "import gansignal\nprint('hello')\nclass Chatty(gansignal.VoteStrategy): pass"
+    )
+    assert commands.json("backtest", "--strategy", "chatty.py", *COSINE)["runs"]
+
+
 def test_no_schedule_is_all_of_them(commands):
     assert [run["schedule"] for run in commands.json("backtest", *QUICK_FLAGS)["runs"]] == list(SCHEDULES)
 

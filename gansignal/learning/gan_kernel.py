@@ -8,22 +8,10 @@ from gansignal.compiler import inline
 from gansignal.learning import coins
 from gansignal.learning.activations import logistic, softplus
 from gansignal.learning.descent import descend
-from gansignal.learning.gan_block import (
-    DISCRIMINATOR_LOSS,
-    GENERATOR_LOSS,
-    READINGS,
-    Block,
-    networks,
-)
+from gansignal.learning.gan_block import DISCRIMINATOR_LOSS, GENERATOR_LOSS, READINGS, Block, networks
 from gansignal.learning.gan_readings import take_readings
 from gansignal.learning.lanes import Lanes, fma, if_positive
-from gansignal.learning.network import (
-    Network,
-    backward,
-    forward,
-    last_input_slope,
-    show,
-)
+from gansignal.learning.network import Network, backward, forward, last_input_slope, show
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.rows import Rows, local_rows, rows_of
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 BLUE, RED, GREY = "#1f66b0", "#c8442f", "#6b7280"
 _PALETTE = [BLUE, "#e08a1e", "#2a9058", RED, "#8759b8", "#8c564b", "#d665ae", "#17a2b8", "#a3a117", "#1b2a4e"]
 _MOST_POINTS = 1200
+_ROUND = [1, 2, 5, 10]
 _WIDTH, _LEFT, _RIGHT, _BELOW, _ABOVE = 10, 0.85, 1.5, 0.5, 0.3  # inches
 
 _STYLE: Any = {
@@ -55,7 +56,7 @@ def _panels(heights: Mapping[str, float]) -> Iterator[Any]:
         axes = figure.subplots(len(heights), sharex=True, squeeze=False, gridspec_kw=grid)[:, 0]
         for panel, title in zip(axes, heights, strict=True):
             panel.set_title(title)
-            panel.yaxis.set_major_locator(ticker.MaxNLocator(4))
+            panel.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=_ROUND))
         yield axes
 
 
@@ -130,7 +131,7 @@ def rate_chart(rates: Mapping[str, Sequence[float]]) -> str:
         for name, curve in rates.items():
             panel.plot(curve, marker="." if len(curve) <= 50 else "", label=name, **styles[name])
         panel.set_ylim(bottom=0)
-        panel.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        panel.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=_ROUND))
         return _address(panel)
 
 
@@ -151,7 +152,7 @@ def loss_chart(losses: Mapping[str, np.ndarray]) -> str:
                     **styles[name],
                 )
         panels[1].set_xlabel("Epoch")
-        panels[1].xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        panels[1].xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=_ROUND))
         return _address(panels[0])
 
 
@@ -167,7 +168,7 @@ def walk_chart(profits: pd.DataFrame, currency: str) -> str:
                 label=name,
                 **styles[name],
             )
-        panel.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        panel.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=_ROUND))
         panel.xaxis.set_major_formatter("{x:.0f}")
         panel.yaxis.set_major_formatter("{x:z,.10g}")
         return _address(panel)

@@ -47,7 +47,7 @@ def output_files(result: FitResult) -> dict[str, str]:
     )
     page = render(
         "fit.html",
-        title=f"Optimizers on {result.name}",
+        title=f"Optimizers on {Path(result.name).name}",
         description=_description(result),
         findings=_findings(result),
         results=_table(result, timed=False),

@@ -29,6 +29,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     chart.toolbar.logo, chart.toolbar_location = None, "above"
     chart.toolbar.active_scroll = chart.toolbar.tools[1]
     chart.grid.grid_line_color, chart.y_range.only_visible = "#eceef2", True
+    chart.xaxis.ticker.desired_num_ticks = 4  # more overlap on a phone
     shown = closes.iloc[outline(closes.to_numpy(), _MOST_BARS)]
     chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=GREY)
 

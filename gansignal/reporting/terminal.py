@@ -4,8 +4,7 @@ import contextlib
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
 from rich import box
 from rich.console import Console
@@ -43,13 +42,6 @@ def _drawn(content: Table) -> str:
     with console.capture() as drawing:
         console.print(table)
     return "\n" + drawing.get()
-
-
-def conclude(parts: Sequence[str | Table], folder: Path, as_json: bool) -> None:
-    if as_json:
-        sys.stdout.write((folder / "summary.json").read_text("utf-8"))
-    else:
-        show(*parts, f"\nReport: {folder / 'report.html'}")
 
 
 @contextlib.contextmanager

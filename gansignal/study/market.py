@@ -10,7 +10,7 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.prices import Prices, open_prices, prices_from_frame
-from gansignal.settings import Settings
+from gansignal.settings import Settings, TradingSettings
 from gansignal.settings.model import MIN_SAMPLES
 from gansignal.trading.metrics import bars_per_year
 from gansignal.trading.terms import Terms, terms_for
@@ -39,7 +39,7 @@ class Market:
     def times(self) -> pd.DatetimeIndex:
         return self.bars.index
 
-    def terms(self, settings: Any) -> Terms:
+    def terms(self, settings: TradingSettings) -> Terms:
         return terms_for(settings, self.prices, self.ohlc[:, 3])
 
     def require_history(self, lags: int) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gansignal import FitSettings, InputError, run_fit
-from gansignal.study.fit import folds, holdout
+from gansignal.study.fit_table import folds, holdout
 
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(RANDOM.normal([0, 500, 0], [1, 100, 0], (803, 3)), columns=["a", "b", "constant"])

@@ -64,6 +64,18 @@ def test_being_long_in_a_rising_market_is_no_edge():
     assert not verdict.edge
 
 
+def test_rounding_error_is_no_edge():
+    for seed in range(5):
+        verdict = verdict_on(np.full((1, 255), 0.7), np.random.default_rng(seed).normal(0.004, 0.005, 255))
+        assert verdict.edge_p_value == 1
+
+
+def test_a_setting_that_never_trades_is_not_the_surest_timing():
+    changes = np.random.default_rng(0).normal(0, 0.005, 255)
+    assert verdict_on(np.array([0 * changes, -np.sign(changes)]), changes).edge_setting == "cash=2"
+    assert "no timing" in sentences(verdict_on(np.zeros((2, 255)), changes))["Is there an edge?"]
+
+
 def test_good_timing_that_still_loses_money_is_no_edge():
     random = np.random.default_rng(0)
     changes = random.normal(-0.01, 0.005, 255)

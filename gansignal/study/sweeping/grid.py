@@ -42,7 +42,8 @@ class Grid:
 
     def label(self, setting: int) -> str:
         words = (
-            value if name == "schedule" else f"{name}={value}" for name, value in self.values(setting).items()
+            value if name == "schedule" else f"{name}={_written(value)}"
+            for name, value in self.values(setting).items()
         )
         return " ".join(words) or self.base.schedule
 
@@ -69,7 +70,8 @@ class Grid:
         present = np.unique(places)
         pools = np.array_split(present, min(len(present), most))
         labels = [
-            str(values[pool[0]]) + (f" to {values[pool[-1]]}" if len(pool) > 1 else "") for pool in pools
+            _written(values[pool[0]]) + (f" to {_written(values[pool[-1]])}" if len(pool) > 1 else "")
+            for pool in pools
         ]
         return labels, np.searchsorted([pool[-1] for pool in pools], places)
 
@@ -98,6 +100,10 @@ def make_grid(base: Settings, options: SweepSettings) -> Grid:
     for axis, length in enumerate(shape):
         points[:, axis] = numbers // math.prod(shape[axis + 1 :]) % length
     return Grid(base, varied, axes, points, seeds, full_size)
+
+
+def _written(value: Any) -> str:
+    return str(value).removesuffix(".0")
 
 
 def _size(settings: int, seeds: int) -> str:

@@ -68,6 +68,8 @@ def _edge(evidence: Evidence, returns: np.ndarray, tested: np.ndarray, grid: Gri
     timing = returns - np.outer(
         evidence.exposure[tested].astype(np.float32), evidence.price_changes.astype(np.float32)
     )
+    # Of a position that never changes, nothing is left but rounding error.
+    timing[np.linalg.norm(timing, axis=1) < 1e-5 * np.linalg.norm(returns, axis=1)] = 0
     best, p_value = resampling.best_above_zero(timing)
     profit = 100 * float(returns[best].sum())
     return {

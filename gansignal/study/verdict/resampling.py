@@ -37,8 +37,10 @@ def best_above_zero(returns: np.ndarray) -> tuple[int, float]:
     from arch.bootstrap import SPA
 
     errors = standard_error(returns)
-    scores = returns.sum(axis=1, dtype=float) / np.where(errors > 0, errors, np.inf)
-    best, varying = int(scores.argmax()), np.flatnonzero(errors > 0)
+    varying = np.flatnonzero(errors > 0)
+    scores = np.full(len(returns), -np.inf)
+    scores[varying] = returns.sum(axis=1, dtype=float)[varying] / errors[varying]
+    best = int(scores.argmax())
     if len(varying) == 0:
         return best, 1.0
     if len(varying) > MOST_IN_SPA:  # Bonferroni's bound: stricter, in linear time, and it forgets none

@@ -39,6 +39,8 @@ def _edge(verdict: Verdict) -> str:
     timing = verdict.timing_return_pct
     if timing is None or verdict.edge_p_value is None:
         return _untested()
+    if timing.low == timing.high:
+        return "No edge. No setting ever changed its position, so there is no timing to test."
     allowance = f"allowing for the {verdict.settings_tried:,} tried, {_p(verdict.edge_p_value)}"
     found = (
         f"The surest timing, by {verdict.edge_setting}, earned {timing.estimate:+.1f}% after costs, "
