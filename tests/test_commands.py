@@ -7,6 +7,7 @@ import pytest
 
 from gansignal.schedules import SCHEDULES
 from tests.markets import QUICK_FLAGS, ROOT, random_bars
+from tests.prices.fake_yahoo import FakeYahoo
 
 COSINE = ["--schedule", "cosine", *QUICK_FLAGS]
 
@@ -110,6 +111,17 @@ def test_the_settings_file_repeats_a_run_from_anywhere_and_flags_override_it(com
         changed["settings"].items()
         >= {"data": None, "mirrored_fakes": True, "schedule": "cosine", "initial_bias": -0.1}.items()
     )
+
+
+def test_a_download_is_named_and_a_second_run_needs_no_network(commands, monkeypatch, tmp_path):
+    yahoo = FakeYahoo(monkeypatch, tmp_path / "zones")
+    yahoo.bars = random_bars(400)
+    first = commands.json("backtest", "--source", "yahoo", *COSINE, "--out", "out")
+    requests = len(yahoo.asked)
+    assert (first["data"]["first_bar"][:10], first["data"]["history_bars"]) == ("2023-01-02", 260)
+    assert commands.json("backtest", "--config", "out/settings.toml")["runs"] == first["runs"]
+    assert "yahoo_EURJPY=X_1d.csv" in commands.run("vote", "--source", "yahoo", *COSINE)
+    assert len(yahoo.asked) == requests
 
 
 def test_a_sweeps_flags_override_its_file(commands):

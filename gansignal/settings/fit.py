@@ -19,7 +19,7 @@ class FitSettings(ScheduleSettings):
     optimizer: tuple[str, ...] = setting(
         tuple(OPTIMIZERS), "The update rules to compare.", choices=OPTIMIZERS
     )
-    epochs: int = setting(100, "Passes over the training rows.", least=1, most=100_000)
+    epochs: int = setting(100, "Passes over the training rows.", least=1, most=10_000)
     batch_size: int | str = setting(32, "Rows to an update.", least=1, choices=("full",))
     folds: int | None = setting(None, "Also cross-validate on this many folds.", least=2, most=100)
     seed: int = setting(0, "Decides the held-out rows and the first weights.", least=0, most=MAX_SEED)

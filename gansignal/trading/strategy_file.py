@@ -67,8 +67,7 @@ def _blamed_on_file(path: str) -> Iterator[None]:
     except (InputError, CancelledError):
         raise
     except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
-        ]
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_globals.get("__name__") == _MODULE]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"The strategy failed in {place}: {type(error).__name__}: {error}") from error

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import signal
+import socket
 import sqlite3
 import time
 from pathlib import Path
@@ -89,6 +90,25 @@ def test_a_finished_sweep_trains_nothing_again_and_other_work_stays_out_of_its_f
     assert outputs("out") == before
     commands.run("sweep", "--config", "out/settings.toml", "--out", "out")
     assert outputs("out") == before
+
+
+def test_a_sweep_that_fails_at_once_leaves_nothing(commands):
+    Path("faulty.py").write_text(
+        "import gansignal\nclass Faulty(gansignal.VoteStrategy):\n    def next(self): 1 / 0"
+    )
+    assert "faulty.py, line 3" in commands.refusal(
+        "sweep", "--strategy", "faulty.py", "--jobs", 2, *QUICK_FLAGS, "--out", "out"
+    )
+    assert not Path("out").exists()
+
+
+def test_a_scheduler_that_does_not_answer_gets_a_message(commands, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("gansignal.study.sweeping.cluster._CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert "No Dask scheduler answers" in commands.refusal("sweep", "--scheduler", address)
 
 
 def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(spawn, commands, unbroken):

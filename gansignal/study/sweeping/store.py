@@ -38,26 +38,33 @@ class Store:
 @contextlib.contextmanager
 def open_store(folder: Path | None, identity: dict[str, Any]) -> Iterator[Store]:
     """The store of the sweep that `identity` describes; a temporary one without a folder."""
-    path = folder / FILE_NAME if folder else ""
+    path, empty = folder and folder / FILE_NAME, False
     try:
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
-        with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+        with contextlib.closing(sqlite3.connect(path or "", isolation_level=None)) as database:
             database.execute("CREATE TABLE IF NOT EXISTS blocks (key TEXT PRIMARY KEY, arrays BLOB NOT NULL)")
             database.execute("CREATE TABLE IF NOT EXISTS sweep (format INTEGER PRIMARY KEY, identity TEXT)")
             _claim(database, json.dumps(identity), folder)
-            yield Store(database)
-    except sqlite3.Error as error:
+            store = Store(database)
+            try:
+                yield store
+            finally:
+                empty = not store.keys()
+    except (sqlite3.Error, OSError) as error:
         raise InputError(
             f"Cannot use {path or 'a temporary file'}: {error}. What was saved is kept: free some space, "
-            "and the same command carries on. If the file is damaged, choose another --out."
+            "and the same command carries on. Or choose another --out."
         ) from error
+    finally:
+        if path and empty:  # an attempt that saved nothing does not stand in the way of a corrected one
+            path.unlink()
+            with contextlib.suppress(OSError):
+                path.parent.rmdir()
 
 
 def _claim(database: sqlite3.Connection, identity: str, folder: Path | None) -> None:
-    # An attempt that saved nothing has no claim, and so does not stand in the way of a corrected command.
-    if not database.execute("SELECT 1 FROM blocks LIMIT 1").fetchone():
-        database.execute("INSERT OR REPLACE INTO sweep VALUES (?, ?)", (FORMAT, identity))
+    database.execute("INSERT OR IGNORE INTO sweep VALUES (?, ?)", (FORMAT, identity))
     wanted = json.loads(identity)
     stored = json.loads(database.execute("SELECT identity FROM sweep").fetchone()[0])
     if differing := [name for name in wanted | stored if wanted.get(name) != stored.get(name)]:
