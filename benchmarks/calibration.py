@@ -82,9 +82,9 @@ def main() -> None:
     parser.add_argument(
         "--sweeps", type=int, default=100, help="for each kind of walk; 0.4 as many for power"
     )
-    parser.add_argument("--seeds", type=int, default=32)
+    parser.add_argument("--seeds", type=int, default=16)
     parser.add_argument(
-        "--first-seed", type=int, default=1000, help="choose the levels on other seeds than these"
+        "--first-seed", type=int, default=2000, help="choose the levels on other seeds than these"
     )
     options = parser.parse_args()
     card = Scorecard()

@@ -92,7 +92,7 @@ def legend(result: SweepResult, shown: int) -> str:
     cut = f" The best {shown} of {size:,} are shown; ranking.csv has them all." if shown < size else ""
     deaf = (
         " In a deaf seed the discriminator has stopped responding to its candidate, "
-        "most likely from too high an lr or discriminator_decay."
+        "most likely from too high an lr or discriminator_decay, or years without a pattern."
     )
     return (
         f"Figures are medians over {len(result.grid.seeds):,} seeds, ranked by {rank_by}, and losers by "

@@ -66,8 +66,8 @@ class ModelSettings(ScheduleSettings):
     initial_weight: float = setting(0.1, "The centre of the first weights.", least=-10, most=10)
     weight_jitter: float = setting(1.0, "How far the first weights stray from it.", least=0, most=10)
     initial_bias: float = setting(0.01, "The first biases.", least=-10, most=10)
-    generator_decay: float = setting(0.001, "The generator's weight decay.", least=0, most=1)
-    discriminator_decay: float = setting(0.0004, "The discriminator's weight decay.", least=0, most=1)
+    generator_decay: float = setting(0.0004, "The generator's weight decay.", least=0, most=1)
+    discriminator_decay: float = setting(0.0002, "The discriminator's weight decay.", least=0, most=1)
     mirrored_fakes: bool = setting(True, "Also show the discriminator the real move, mirrored.")
     adversarial_weight: float = setting(
         0.0, "How much of the classic GAN loss the generator also follows.", least=0, most=1000

@@ -81,6 +81,6 @@ def diagnose(votes: Votes, model: ModelSettings) -> list[str]:
     if votes.deaf:
         notes.append(
             "The discriminator has stopped responding to its candidate, so its agreement means nothing. "
-            "The likely cause is too high an lr or discriminator_decay, or a weight_jitter of 0."
+            "The likely cause is too high an lr or discriminator_decay, or years without a pattern."
         )
     return notes

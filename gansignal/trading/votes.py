@@ -7,7 +7,7 @@ import numpy as np
 from gansignal.compiler import inline
 from gansignal.learning.gan import Outputs
 
-DISCRIMINATOR_SAY = 1.5
+DISCRIMINATOR_SAY = 1.25
 _DEAF = 1e-3  # a discriminator that leans less than this has stopped responding to its candidate
 
 

@@ -46,6 +46,14 @@ def test_on_random_walks_it_is_at_chance_votes_both_ways_and_vetoes():
     assert 1 - votes["agrees"].mean() >= 0.1
 
 
+@pytest.mark.parametrize("seed", [500, 501])
+def test_eight_years_without_a_pattern_leave_it_able_to_learn_one(seed):
+    series = planted("size", seed, 1100)
+    returns = np.concatenate([planted("random walk", seed, 2000).returns, series.returns])
+    closes = pd.Series(100 * np.exp(0.005 * returns.cumsum()), pd.bdate_range("2000", periods=len(returns)))
+    assert edge_captured(compute_votes(closes)["vote"].to_numpy()[2844:-1], series, first=844) >= 0.85
+
+
 def test_flat_prices_get_no_vote_and_do_no_harm():
     series = planted("momentum", 7, 780)
     closes = np.concatenate([np.full(340, 100.0), series.closes])

@@ -8,7 +8,7 @@ from gansignal.study.intervals import standard_error
 
 BLOCK = 2
 DIFFER_LEVEL = 0.05
-EDGE_LEVEL = 0.04
+EDGE_LEVEL = 0.03
 MOST_IN_CONFIDENCE_SET = 50  # its cost is quadratic
 MOST_IN_SPA = 1000
 _RESAMPLES = 1000
