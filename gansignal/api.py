@@ -45,10 +45,8 @@ def compute_votes(prices: pd.DataFrame | None = None, settings: Settings = _DEFA
         (votes,), _ = collect_votes(market, [settings], stages("Training"))
     require_sound(votes, settings)
     table = vote_table(votes, market.times)
-    zone = getattr(getattr(prices, "index", None), "tz", None)
-    return (
-        table.tz_localize(zone, ambiguous=[True] * len(table)) if zone else table
-    )  # to join the caller's bars
+    zone = getattr(getattr(prices, "index", None), "tz", None)  # so that the votes join the caller's bars
+    return table.tz_localize(zone, ambiguous=[True] * len(table)) if zone else table
 
 
 def run_backtest(

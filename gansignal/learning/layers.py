@@ -16,6 +16,10 @@ def weight_mask(sizes: Sequence[int]) -> np.ndarray:
     return np.concatenate(layers).astype(np.float32)
 
 
+def parameter_count(sizes: Sequence[int]) -> int:
+    return sum(itertools.starmap(layer_size, itertools.pairwise(sizes)))
+
+
 @inline
 def layer_size(input_count: int, units: int) -> int:
     return (input_count + 1) * units

@@ -9,7 +9,7 @@ import numpy as np
 from gansignal.compiler import kernel
 from gansignal.learning.descent import HUGE, first_state, optimizer_index
 from gansignal.learning.fixed import Fixed
-from gansignal.learning.layers import weight_mask
+from gansignal.learning.layers import parameter_count, weight_mask
 from gansignal.learning.regression_kernel import Block, learn, measure
 from gansignal.learning.regression_lanes import LanePerRow, LanePerRun, Split
 from gansignal.learning.rows import aligned_zeros
@@ -25,7 +25,7 @@ _LARGE_NETWORK = 200  # parameters
 def layout_for(inputs: int, settings: FitSettings) -> type[LanePerRow] | type[LanePerRun]:
     """It follows from the settings alone, so a run's result does not depend on how many others there are."""
     shareable = isinstance(settings.batch_size, str) or settings.batch_size >= LanePerRow.width
-    large = len(weight_mask([inputs, *settings.hidden, 1])) >= _LARGE_NETWORK
+    large = parameter_count([inputs, *settings.hidden, 1]) >= _LARGE_NETWORK
     return LanePerRow if shareable and large else LanePerRun
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.learning.layers import weight_mask
+from gansignal.learning.layers import parameter_count
 from gansignal.learning.regression_lanes import Split
 from gansignal.settings import FitSettings
 
@@ -54,7 +54,7 @@ def target_last(frame: pd.DataFrame, settings: FitSettings) -> pd.DataFrame:
             f"The table has {frame.size:,} cells, and the limit is {MAX_CELLS:,}: use fewer rows."
         )
     sizes = [len(names) - 1, *settings.hidden, 1]
-    if len(weight_mask(sizes)) > MAX_WEIGHTS:
+    if parameter_count(sizes) > MAX_WEIGHTS:
         raise InputError(f"Layers of {sizes} need over {MAX_WEIGHTS:,} weights, the limit: use fewer units.")
     for name, column in frame.items():
         unusable = ~np.isfinite(pd.to_numeric(column, errors="coerce").astype(float))

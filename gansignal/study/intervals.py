@@ -37,17 +37,21 @@ def critical_value(tried: int) -> float:
     return NormalDist().inv_cdf(1 - LEVEL / (2 * max(tried, 1)))
 
 
+def _sum_and_margin(returns: np.ndarray, tried: int) -> tuple[np.ndarray, np.ndarray]:
+    """Along the last axis, in percent."""
+    return 100 * returns.sum(axis=-1, dtype=float), 100 * standard_error(returns) * critical_value(tried)
+
+
 def total_interval(returns: np.ndarray, tried: int = 1) -> Interval:
     """The 95% interval for the sum of `returns`, widened if it was picked from several."""
-    total, margin = 100 * float(returns.sum()), 100 * float(standard_error(returns)) * critical_value(tried)
+    total, margin = map(float, _sum_and_margin(returns, tried))
     clear = abs(total) > margin and np.count_nonzero(returns) >= _FEWEST_MOVES
     return Interval(total, total - margin, total + margin, bool(clear))
 
 
 def paired(differences: np.ndarray, tried: int) -> pd.DataFrame:
     """Each row's sum, with an interval that holds for all of `tried` at once."""
-    total = 100 * differences.sum(axis=-1, dtype=float)
-    margin = 100 * standard_error(differences) * critical_value(tried)
+    total, margin = _sum_and_margin(differences, tried)
     return pd.DataFrame(
         {"difference": total, "difference_low": total - margin, "difference_high": total + margin}
     )

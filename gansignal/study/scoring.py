@@ -35,7 +35,6 @@ def score(
         table = vote_table(cast, market.times)
         for row in terms:
             accounts.append(trade(market.prices, table, Terms.from_row(row), strategy, tick).account)
-            tick(0)
     return Accounts(*map(np.concatenate, zip(*accounts, strict=True)))
 
 
