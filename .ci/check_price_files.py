@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.prices import load_prices, open_prices, prices_from_frame
+from gansignal.markets import load_prices, open_prices, prices_from_frame
 from gansignal.settings.data import DataSettings
 
 YAHOO = "yahoo_old_null_rows_eurjpy.csv"

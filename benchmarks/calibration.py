@@ -8,12 +8,12 @@ import pandas as pd
 
 from benchmarks.patterns import planted
 from benchmarks.scorecard import Scorecard
+from gansignal.markets.opening import open_market
 from gansignal.settings import Settings, SweepSettings
-from gansignal.study.market import open_market
 from gansignal.study.sweep import SweepResult, sweep
 from gansignal.study.sweeping.grid import make_grid
-from gansignal.study.verdict import resampling
 from gansignal.study.verdict.judgement import judge
+from gansignal.verdict import resampling
 
 HISTORY, YEAR = 600, 255
 DRIFTLESS = ("random walk", "walk with clustered volatility")

@@ -11,10 +11,10 @@ from benchmarks.patterns import CORE, FIRST, LAST, WIDER, edge_captured, planted
 from benchmarks.scorecard import Scorecard
 from gansignal import Settings
 from gansignal.learning.gan import train
-from gansignal.learning.runs import Run
 from gansignal.learning.samples import scaled_changes
+from gansignal.learning.training import Training
 from gansignal.optimizers import OPTIMIZERS
-from gansignal.trading.votes import cast_votes
+from gansignal.signals.veto import votes_of
 
 LAGS, REFIT_EVERY = 5, 15
 WINDOWS = (250, 750)  # the model's samples in an epoch, and all that it may draw them from
@@ -42,13 +42,13 @@ def trial(pattern: str, seed: int, with_peers: bool) -> dict[str, float | str]:
     series = planted(pattern, seed)
     closes = series.closes.to_numpy()[: LAST + 1]
     runs = [
-        Run.of(Settings(seed=seed, schedule="cosine")),
-        *(Run.of(Settings(seed=seed + i)) for i in range(8)),
+        Training.of(Settings(seed=seed, schedule="cosine")),
+        *(Training.of(Settings(seed=seed + i)) for i in range(8)),
     ]
     outputs = train(closes, FIRST, runs)
-    model = cast_votes(outputs, slice(1, 2), "direction")
-    side, conviction = np.sign(model.generator - 50), np.abs(model.generator - 50)
-    stopped = ~model.agrees
+    model = votes_of(outputs, range(1, 2), "direction")
+    side, conviction = np.sign(model.columns["generator"] - 50), np.abs(model.columns["generator"] - 50)
+    stopped = model.columns["agrees"] == 0
     banded = conviction.argsort().argsort() < stopped.sum()  # a dead band that stops as many
     right = side * series.returns[FIRST + 1 : LAST + 2] > 0
     row = {
@@ -69,8 +69,8 @@ def trial(pattern: str, seed: int, with_peers: bool) -> dict[str, float | str]:
         "model": model.vote,
         "generator alone": side,
         "dead band": side * ~banded,
-        "cosine": cast_votes(outputs, slice(0, 1), "direction").vote,
-        "ensemble 8": cast_votes(outputs, slice(1, 9), "direction").vote,
+        "cosine": votes_of(outputs, range(1), "direction").vote,
+        "ensemble 8": votes_of(outputs, range(1, 9), "direction").vote,
     }
     for window in WINDOWS if with_peers else ():
         votes |= peer_votes(closes, window)
@@ -80,9 +80,9 @@ def trial(pattern: str, seed: int, with_peers: bool) -> dict[str, float | str]:
 def optimizer_trial(optimizer: str, seed: int) -> float:
     series = planted("momentum", seed)
     outputs = train(
-        series.closes.to_numpy()[: LAST + 1], FIRST, [Run.of(Settings(optimizer=optimizer, seed=seed))]
+        series.closes.to_numpy()[: LAST + 1], FIRST, [Training.of(Settings(optimizer=optimizer, seed=seed))]
     )
-    return edge_captured(cast_votes(outputs, slice(0, 1), "direction").vote, series)
+    return edge_captured(votes_of(outputs, range(1), "direction").vote, series)
 
 
 def with_interval(values: pd.Series, digits: int = 3) -> str:

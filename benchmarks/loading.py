@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gansignal.prices import load_prices
+from gansignal.markets import load_prices
 
 ROWS = 1_000_000
 MAX_RATIO = 3

@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
 from gansignal import Settings, compute_votes
+from gansignal.markets.opening import open_market
 from gansignal.parallel import core_count
 from gansignal.settings import SweepSettings
-from gansignal.study.market import open_market
 from gansignal.study.sweeping.grid import make_grid
 from gansignal.study.sweeping.plan import Lineup
 from gansignal.trading import metrics

@@ -13,12 +13,12 @@ def main() -> None:
     from gansignal import Settings
     from gansignal.learning.gan import train
     from gansignal.learning.processor import NARROW, WIDE
-    from gansignal.learning.runs import Run
+    from gansignal.learning.training import Training
 
     closes = planted("random walk", 0, 1200).closes.to_numpy()
 
     def ours(lanes: int, **changes):
-        runs = [Run.of(Settings(seed=seed, warmup=0, **changes)) for seed in range(lanes)]
+        runs = [Training.of(Settings(seed=seed, warmup=0, **changes)) for seed in range(lanes)]
         return lambda: train(closes, len(closes) - BARS, runs)
 
     def nanoseconds(seconds: float, steps: int) -> float:

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import pandas as pd
 
-from gansignal.prices.ecb import CURRENCIES, SNAPSHOT
+from gansignal.markets.ecb import CURRENCIES, SNAPSHOT
 
 
 def main() -> None:

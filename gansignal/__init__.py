@@ -8,7 +8,7 @@ from gansignal.version import __version__
 if TYPE_CHECKING:
     from gansignal.api import compute_votes, next_vote, run_backtest, run_fit, run_sweep, write_report
     from gansignal.errors import InputError
-    from gansignal.prices import load_prices
+    from gansignal.markets import load_prices
     from gansignal.settings import FitSettings, Settings
     from gansignal.trading.strategy import VoteStrategy
 
@@ -32,7 +32,7 @@ _HOMES = {
     "InputError": "errors",
     "Settings": "settings",
     "VoteStrategy": "trading.strategy",
-    "load_prices": "prices",
+    "load_prices": "markets",
 }
 
 

@@ -16,6 +16,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels neither allocate nor raise, so they need no reference counts and no checks for zero.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+_INLINED_ANYWHERE = ("compiler.py", "optimizers.py", "settings/fit.py")
+_ENGINE = (
+    *_INLINED_ANYWHERE,
+    "schedules.py",
+    "markets",
+    "learning",
+    "signals",
+    "trading",
+    "verdict",
+    "study",
+)
 
 
 def inline(function: Function) -> Function:
@@ -33,28 +44,21 @@ def kernel(function: Any, *variant: int) -> Callable[..., Any]:
     """`function`, compiled at its first call. `variant` tells apart the types that it is called with.
 
     Numba's cache watches only the function's own file, and names its files after the function. So the
-    name holds a digest of all compiled source, which keeps an outdated kernel from loading, and the
+    name holds a digest of all that it may inline, which keeps an outdated kernel from loading, and the
     variant, which keeps processes that compile at the same time out of each other's files.
     """
+    digest = source_digest(function.__module__.split(".")[1], *_INLINED_ANYWHERE)
     named = types.FunctionType(function.__code__, function.__globals__)
-    named.__qualname__ = "_".join(map(str, [function.__name__, *variant, source_digest()]))
+    named.__qualname__ = "_".join(map(str, [function.__name__, *variant, digest]))
     return numba.njit(cache=True, nogil=True, **_OPTIONS)(named)
 
 
 @functools.cache
-def source_digest() -> str:
-    """Changes with any code that trains, trades or packs a sweep's blocks."""
+def source_digest(*parts: str) -> str:
+    """Changes with the source of these parts of the package; by default, all that decide a run's figures."""
     package = Path(__file__).parent
-    patterns = [
-        "compiler",
-        "schedules",
-        "optimizers",
-        "settings/fit",
-        "learning/*",
-        "trading/*",
-        "study/sweeping/*",
-    ]
-    files = [file for pattern in patterns for file in sorted(package.glob(f"{pattern}.py"))]
+    paths = [package / part for part in parts or _ENGINE]
+    files = [file for path in paths for file in ([path] if path.is_file() else sorted(path.rglob("*.py")))]
     return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()[:12]
 
 

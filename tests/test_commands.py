@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from gansignal.schedules import SCHEDULES
-from tests.markets import QUICK_FLAGS, ROOT, random_bars
-from tests.prices.fake_yahoo import FakeYahoo
+from tests.made_up import QUICK_FLAGS, ROOT, random_bars
+from tests.markets.fake_yahoo import FakeYahoo
 
 COSINE = ["--schedule", "cosine", *QUICK_FLAGS]
 

@@ -2,7 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
-from tests.markets import ROOT
+from tests.made_up import ROOT
 
 TRADES = """
 import numpy as np
@@ -19,6 +19,6 @@ def test_a_kernel_is_cached_but_not_past_a_change_in_a_function_that_it_inlines(
         return float(output), "Compiling" in errors
 
     assert [run(), run()] == [(1, True), (1, False)]
-    rule = Path("gansignal/trading/votes.py")
+    rule = Path("gansignal/trading/rules.py")
     rule.write_text(rule.read_text().replace("voted = 1 if vote > 0 else -1", "voted = -1"))
     assert run() == (-1, True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gansignal.optimizers import OPTIMIZERS
-from tests.markets import ROOT, random_bars
+from tests.made_up import ROOT, random_bars
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text("utf-8")

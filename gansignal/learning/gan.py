@@ -9,8 +9,8 @@ from gansignal.compiler import kernel
 from gansignal.learning.descent import HUGE
 from gansignal.learning.gan_block import GENERATOR_LOSS, WEIGHT_SIZE, first_block
 from gansignal.learning.gan_kernel import advance
-from gansignal.learning.runs import Run
 from gansignal.learning.samples import scaled_changes, training_windows
+from gansignal.learning.training import Training
 from gansignal.parallel import Tick, ignore
 from gansignal.settings.model import MIN_SAMPLES
 
@@ -29,7 +29,7 @@ class Outputs(NamedTuple):
     diverged: np.ndarray  # true from the bar at which the weights grew huge
 
 
-def train(closes: np.ndarray, first: int, runs: Sequence[Run], tick: Tick = ignore) -> Outputs:
+def train(closes: np.ndarray, first: int, runs: Sequence[Training], tick: Tick = ignore) -> Outputs:
     """Train up to one wide block of runs, and return their outputs from bar `first` to the last."""
     layout = runs[0].layout
     changes, moving = scaled_changes(closes)

@@ -12,8 +12,8 @@ from gansignal.learning.layers import weight_mask
 from gansignal.learning.network import Network, network, scratch_size
 from gansignal.learning.processor import block_width
 from gansignal.learning.rows import Rows, aligned_zeros, in_lanes, rows_of
-from gansignal.learning.runs import Run
 from gansignal.learning.samples import Windows
+from gansignal.learning.training import Training
 from gansignal.settings.model import MAX_HIDDEN, MAX_LAGS, ModelSettings
 
 # The discriminator's loss weights for the real, the generated and the mirrored candidate.
@@ -55,7 +55,7 @@ class Block(NamedTuple):
     readings: np.ndarray  # by bar of training
 
 
-def first_block(changes: np.ndarray, first_bar: int, windows: Windows, runs: Sequence[Run]) -> Block:
+def first_block(changes: np.ndarray, first_bar: int, windows: Windows, runs: Sequence[Training]) -> Block:
     layout, width = runs[0].layout, block_width(len(runs))
     usual = (layout.lags, layout.hidden) == (ModelSettings.lags, ModelSettings.hidden)
     count = Fixed if usual else int
@@ -93,7 +93,7 @@ def first_block(changes: np.ndarray, first_bar: int, windows: Windows, runs: Seq
     )
 
 
-def first_parameters(run: Run, mask: np.ndarray) -> np.ndarray:
+def first_parameters(run: Training, mask: np.ndarray) -> np.ndarray:
     """The generator's and the discriminator's."""
     jitter = np.random.default_rng(run.seed).uniform(-1, 1, (2, len(mask)))
     return np.where(mask, run.initial_weight + run.weight_jitter * jitter, run.initial_bias)

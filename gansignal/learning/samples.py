@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.learning.runs import Layout
+from gansignal.learning.training import Layout
 from gansignal.settings.model import MIN_SAMPLES
 
 VOLATILITY_BARS = 60

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from gansignal.markets.market import Market
 from gansignal.reporting.formats import time_pattern
 from gansignal.settings import TradingSettings
-from gansignal.study.market import Market
 
 
 def headline(market: Market) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gansignal.prices import Prices
+from gansignal.markets import Prices
 
 Format = Callable[[Any], str]
 

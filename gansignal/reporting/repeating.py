@@ -8,9 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from gansignal.markets.market import Market
 from gansignal.settings import Settings
 from gansignal.settings.group import Group, declared_fields
-from gansignal.study.market import Market
 
 _PATHS = ("file", "data", "strategy", "cache_dir")
 _INCIDENTAL = ("refresh", "jobs", "scheduler")  # they change how a result is reached, not what it is

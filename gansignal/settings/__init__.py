@@ -6,14 +6,23 @@ from gansignal.settings.data import DataSettings
 from gansignal.settings.declaration import setting
 from gansignal.settings.fit import FitSettings
 from gansignal.settings.model import ModelSettings
+from gansignal.settings.signal import SignalSettings
 from gansignal.settings.sweep import SweepSettings
 from gansignal.settings.trading import TradingSettings
 
-__all__ = ["DataSettings", "FitSettings", "ModelSettings", "Settings", "SweepSettings", "TradingSettings"]
+__all__ = [
+    "DataSettings",
+    "FitSettings",
+    "ModelSettings",
+    "Settings",
+    "SignalSettings",
+    "SweepSettings",
+    "TradingSettings",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(TradingSettings, ModelSettings, DataSettings):
+class Settings(TradingSettings, SignalSettings, DataSettings):
     """All that decides a backtest."""
 
     title = "Trading"

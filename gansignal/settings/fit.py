@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.settings.declaration import setting
-from gansignal.settings.model import MAX_SEED, ScheduleSettings
+from gansignal.settings.model import MAX_SEED
+from gansignal.settings.schedule import ScheduleSettings
 
 ACTIVATIONS = ("relu", "softplus", "tanh", "sigmoid")
 

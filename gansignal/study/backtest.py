@@ -9,25 +9,22 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.learning.gan import Outputs
+from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import Settings
-from gansignal.study.intervals import Interval, total_interval
-from gansignal.study.market import Market
+from gansignal.signals import Signal, Votes, cast_votes, signal_for
 from gansignal.study.outcomes import BacktestResult, Outcome, ScheduleRun
 from gansignal.study.scoring import buy_and_hold, score
-from gansignal.study.voting import collect_votes, diagnose, divergence, vote_table
 from gansignal.trading import metrics
 from gansignal.trading.account import Accounts
 from gansignal.trading.broker import trade
 from gansignal.trading.strategy import VoteStrategy
 from gansignal.trading.strategy_file import fingerprint
-from gansignal.trading.terms import Terms
-from gansignal.trading.votes import Votes
+from gansignal.trading.terms import Terms, terms_for
+from gansignal.verdict.intervals import Interval, total_interval
 
 OTHER_SEEDS = 7
-_FREE_LANES = 16  # a constant, not this processor's width, so that every machine gives the same output
-_SPARE_WORK = 5e9  # weights x steps x lanes that other seeds may add: about a second
+_SPARE_SECONDS = 1  # what other seeds may add
 
 
 def backtest(
@@ -37,21 +34,22 @@ def backtest(
     strategy: type[VoteStrategy] | None,
     tick: Tick = ignore,
 ) -> BacktestResult:
-    terms = market.terms(settings)
-    seed_count = 1 + OTHER_SEEDS * _seeds_are_cheap(market, settings, len(schedules))
-    seeds = settings.seeds_from_own(seed_count)
-    models = [dataclasses.replace(settings, schedule=name, seed=seed) for name in schedules for seed in seeds]
-    votes, outputs = collect_votes(market, models, part_of(tick, 0.9))
+    terms = terms_for(market, settings)
+    signals = [signal_for(dataclasses.replace(settings, schedule=name)) for name in schedules]
+    seeds = settings.seeds_from_own(1 + OTHER_SEEDS)
+    seeded = [signal.with_seed(seed) for signal in signals for seed in seeds]
+    kind = type(signals[0])
+    if kind.seconds(market, seeded) - kind.seconds(market, signals) >= _SPARE_SECONDS:
+        seeded, seeds = signals, seeds[:1]
+    votes = cast_votes(market, seeded, part_of(tick, 0.9))
 
     runs, diverged = [], {}
-    for i in range(0, len(models), seed_count):
-        if votes[i].diverged[-1]:
-            diverged[models[i].schedule] = divergence(models[i])
+    for i, signal in enumerate(signals):
+        own = votes[i * len(seeds) : (i + 1) * len(seeds)]
+        if own[0].failed[-1]:
+            diverged[signal.label] = own[0].failure
         else:
-            losses = _losses(outputs, slice(i * settings.ensemble, (i + 1) * settings.ensemble))
-            runs.append(
-                _run(market, models[i], terms, votes[i : i + seed_count], losses, strategy, len(schedules))
-            )
+            runs.append(_run(market, signal, terms, own, strategy, len(schedules)))
         tick(0.1 / len(schedules))
     if not runs:
         raise InputError(diverged[schedules[0]])
@@ -69,42 +67,37 @@ def backtest(
     )
 
 
-def _seeds_are_cheap(market: Market, settings: Settings, schedules: int) -> bool:
-    lanes = schedules * settings.ensemble
-    added = (1 + OTHER_SEEDS) * lanes - _FREE_LANES * math.ceil(lanes / _FREE_LANES)
-    steps = (
-        (len(market.times) + settings.warmup) * settings.epochs * min(settings.epoch_samples, settings.window)
-    )
-    return added * settings.hidden * (settings.lags + 2) * steps / settings.retrain_every < _SPARE_WORK
-
-
-def _losses(outputs: Outputs, members: slice) -> np.ndarray:
-    return np.array([outputs.generator_loss[members], outputs.discriminator_loss[members]]).mean(axis=1)
-
-
 def _run(
     market: Market,
-    model: Settings,
+    signal: Signal,
     terms: Terms,
     seeds: list[Votes],
-    losses: np.ndarray,
     strategy: type[VoteStrategy] | None,
     tried: int,
 ) -> ScheduleRun:
     own, *others = seeds
-    votes = vote_table(own, market.times)
-    account, trades, both_levels = trade(market.prices, votes, terms, strategy or VoteStrategy)
+    votes = own.table(market.times)
+    account, trades, both_levels = trade(market, votes, terms, strategy or VoteStrategy)
     figures, equity, trades, interval = _appraise(market, terms, account, trades, tried)
     figures["both_levels_bars"] = both_levels
     profits = [
         math.nan
-        if other.diverged[-1]
+        if other.failed[-1]
         else float(score(market, [other], np.array([terms]), strategy).equity[0, -1] - terms.cash)
         for other in others
     ]
-    notes = diagnose(own, model) + _trading_notes(figures, own)
+    notes = [*own.notes, *_trading_notes(figures, own)]
     return ScheduleRun(
-        model.schedule, figures, equity, trades, interval, notes, votes, model.rates, losses, profits
+        signal.label,
+        figures,
+        equity,
+        trades,
+        interval,
+        notes,
+        votes,
+        signal.rates,
+        np.array([*own.losses.values()]),
+        profits,
     )
 
 

@@ -5,12 +5,13 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
+from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
 from gansignal.settings import Settings
-from gansignal.study.market import Market
-from gansignal.study.voting import collect_votes, diagnose, require_sound, vote_table
+from gansignal.signals import signal_for
 from gansignal.trading.broker import trade
 from gansignal.trading.strategy import VoteStrategy
+from gansignal.trading.terms import terms_for
 
 SEEDS = 32
 SIDES = {1: "long", -1: "short", 0: "flat"}
@@ -38,10 +39,9 @@ def vote_on(
     market: Market, settings: Settings, strategy: type[VoteStrategy] | None, tick: Tick = ignore
 ) -> NextVote:
     seeds = settings.seeds_from_own(SEEDS)
-    terms = market.terms(settings)
-    votes, _ = collect_votes(market, [dataclasses.replace(settings, seed=seed) for seed in seeds], tick)
-    require_sound(votes[0], settings)
-    table = vote_table(votes[0], market.times)
+    terms = terms_for(market, settings)
+    votes, _ = signal_for(settings).carry_on(market, seeds, None, tick)
+    table = votes[0].require_sound().table(market.times)
     last = votes[0].vote[-1]
 
     # A backtest places no order on its last bar, so it gets one more, on which nothing moves.
@@ -49,24 +49,27 @@ def vote_on(
     still = pd.DataFrame(bars["Close"].iloc[-1], [bars.index[-1] + pd.Timedelta(seconds=1)], bars.columns)
     extended = dataclasses.replace(market.prices, bars=pd.concat([bars, still]))
     traded = trade(
-        extended, pd.concat([table, table[-1:].set_axis(still.index)]), terms, strategy or VoteStrategy
+        Market(extended, market.first),
+        pd.concat([table, table[-1:].set_axis(still.index)]),
+        terms,
+        strategy or VoteStrategy,
     )
     units = int((traded.trades["size"] * traded.trades["open"]).sum())
 
-    notes = diagnose(votes[0], settings)
+    notes = list(votes[0].notes)
     if traded.account.ruined[0]:
         notes.append("The account was ruined on the way here, so the rules hold nothing.")
     return NextVote(
         time=market.times[-1],
-        generator=float(votes[0].generator[-1]),
-        discriminator=float(votes[0].discriminator[-1]),
-        agrees=bool(votes[0].agrees[-1]),
+        generator=float(table["generator"].iloc[-1]),
+        discriminator=float(table["discriminator"].iloc[-1]),
+        agrees=bool(table["agrees"].iloc[-1]),
         vote=int(last),
         position=SIDES[int(np.sign(units))],
         units=units,
         seeds=SEEDS,
         seeds_agreeing=sum(
-            bool(np.sign(cast.vote[-1]) == np.sign(last) and not cast.diverged[-1]) for cast in votes
+            bool(np.sign(cast.vote[-1]) == np.sign(last) and not cast.failed[-1]) for cast in votes
         ),
         stale=is_stale(bars.index, pd.Timestamp.now("UTC").tz_localize(None)),
         notes=notes,

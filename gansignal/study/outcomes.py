@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gansignal.markets.market import Market
 from gansignal.settings import Settings
-from gansignal.study.intervals import Interval, return_sentence
-from gansignal.study.market import Market
+from gansignal.verdict.intervals import Interval, return_sentence
 
 
 @dataclasses.dataclass(frozen=True)

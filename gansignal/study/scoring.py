@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
-from gansignal.study.market import Market
-from gansignal.study.voting import vote_table
+from gansignal.signals import Votes
 from gansignal.trading.account import Accounts
 from gansignal.trading.ledger import settle, settle_one
 from gansignal.trading.terms import Terms
-from gansignal.trading.votes import Votes
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
@@ -32,9 +31,9 @@ def score(
 
     accounts = []
     for cast in votes:
-        table = vote_table(cast, market.times)
+        table = cast.table(market.times)
         for row in terms:
-            accounts.append(trade(market.prices, table, Terms.from_row(row), strategy, tick).account)
+            accounts.append(trade(market, table, Terms.from_row(row), strategy, tick).account)
     return Accounts(*map(np.concatenate, zip(*accounts, strict=True)))
 
 

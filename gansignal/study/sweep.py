@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gansignal.compiler import source_digest
+from gansignal.markets.market import Market
 from gansignal.parallel import Stages, no_stages
-from gansignal.settings import ModelSettings, SweepSettings, TradingSettings
-from gansignal.study.market import Market
+from gansignal.settings import SignalSettings, SweepSettings, TradingSettings
 from gansignal.study.scoring import buy_and_hold
 from gansignal.study.sweeping.controls import beside, choose_controls, control_lineup
 from gansignal.study.sweeping.execution import Scores, open_runner, run_lineup
@@ -46,7 +46,7 @@ class SweepResult:
 
 def identity(market: Market, grid: Grid, strategy: "type[VoteStrategy] | None") -> dict[str, Any]:
     """All that decides a sweep's runs."""
-    fixed = vars(ModelSettings.among(vars(grid.base))) | vars(TradingSettings.among(vars(grid.base)))
+    fixed = vars(SignalSettings.among(vars(grid.base))) | vars(TradingSettings.among(vars(grid.base)))
     return {name: value for name, value in fixed.items() if name not in grid.axes} | {
         "the varied settings": list(grid.axes.items()),
         "the sample": hashlib.sha256(grid.points.tobytes()).hexdigest(),

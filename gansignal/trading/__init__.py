@@ -1,4 +1,4 @@
-"""From the networks' outputs to votes, trades and figures."""
+"""Votes -> accounts and figures. It knows nothing of networks."""
 
 import warnings
 

@@ -12,8 +12,9 @@ from backtesting import backtesting as engine
 from backtesting._util import patch
 
 from gansignal.errors import InputError
+from gansignal.markets import Prices
+from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
-from gansignal.prices import Prices
 from gansignal.trading.account import TRADE_COLUMNS, Accounts
 from gansignal.trading.strategy import VoteStrategy
 from gansignal.trading.strategy_file import blamed_on
@@ -34,13 +35,14 @@ class _LastBar(Exception):
 
 
 def trade(
-    prices: Prices,
+    market: Market,
     votes: pd.DataFrame,
     terms: Terms,
     strategy: type[VoteStrategy] = VoteStrategy,
     tick: Tick = ignore,
 ) -> Traded:
     """Trade the bars that `votes` covers. Its columns reach the strategy beside the prices."""
+    prices = market.prices
     first = prices.bars.index.get_loc(votes.index[0])
     history = min(first, 1 if strategy is VoteStrategy else HISTORY_BARS)
     bars = prices.bars.iloc[first - history : first + len(votes)].join(votes)

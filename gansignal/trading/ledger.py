@@ -7,8 +7,8 @@ import pandas as pd
 
 from gansignal.compiler import inline, kernel
 from gansignal.trading.account import TRADE_COLUMNS, Accounts
+from gansignal.trading.rules import wanted_side
 from gansignal.trading.terms import Terms
-from gansignal.trading.votes import wanted_side
 
 Books = tuple[Accounts, int, np.ndarray, float]  # the accounts, the run, its journal, the commission
 

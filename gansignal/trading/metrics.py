@@ -45,11 +45,6 @@ def sharpe(returns: np.ndarray) -> np.ndarray:
     return ratio(mean, np.sqrt(np.einsum("...i,...i", centred, centred) / max(count - 1, 1)))
 
 
-def bars_per_year(times: pd.DatetimeIndex) -> float:
-    """Counted, so that any bar length and any trading week annualize rightly."""
-    return (len(times) - 1) / ((times[-1] - times[0]) / pd.Timedelta(days=365.25))
-
-
 def figures(accounts: Accounts, yearly_bars: float) -> dict[str, np.ndarray]:
     """What every run reports."""
     profit, deepest, recovery = profit_figures(accounts.equity).values()

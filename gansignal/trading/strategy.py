@@ -8,7 +8,7 @@ import numpy as np
 from backtesting import Strategy
 
 from gansignal.errors import InputError
-from gansignal.trading.votes import wanted_side
+from gansignal.trading.rules import wanted_side
 
 _NEARLY_ALL = 0.99
 

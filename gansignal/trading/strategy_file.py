@@ -4,30 +4,21 @@ import contextlib
 import hashlib
 import inspect
 import itertools
-import runpy
-import traceback
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gansignal.errors import InputError
+from gansignal.user_code import MODULE, blamed_on_file, run_file
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
-
-# No such module stays imported, so Dask sends the class itself, and workers need no copy of the file.
-_MODULE = "gansignal_user_strategy"
 
 
 def load_strategy(path: str) -> "type[VoteStrategy]":
     from gansignal.trading.strategy import VoteStrategy  # backtesting.py takes half a second to import
 
-    if not Path(path).is_file():
-        raise InputError(f"There is no strategy file {path}. Check the path.")
-    with _blamed_on_file(path):
-        names = runpy.run_path(path, run_name=_MODULE)
-    own = {kind for kind in names.values() if inspect.isclass(kind) and kind.__module__ == _MODULE}
+    names = run_file(path, "strategy")
+    own = {kind for kind in names.values() if inspect.isclass(kind) and kind.__module__ == MODULE}
     found: list[Any] = [kind for kind in own if issubclass(kind, VoteStrategy) and not kind.__subclasses__()]
     if len(found) != 1:
         listed = ", ".join(sorted(kind.__name__ for kind in found)) or "none"
@@ -57,17 +48,4 @@ def _meaning(value: Any) -> Any:
 
 def blamed_on(strategy: type) -> contextlib.AbstractContextManager[None]:
     """Errors in a strategy from a file are bad input. One from the caller's own code keeps its traceback."""
-    return _blamed_on_file(strategy.__file__) if hasattr(strategy, "__file__") else contextlib.nullcontext()
-
-
-@contextlib.contextmanager
-def _blamed_on_file(path: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, CancelledError):
-        raise
-    except Exception as error:
-        frames = traceback.walk_tb(error.__traceback__)
-        lines = [line for frame, line in frames if frame.f_globals.get("__name__") == _MODULE]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise InputError(f"The strategy failed in {place}: {type(error).__name__}: {error}") from error
+    return blamed_on_file(getattr(strategy, "__file__", None), "strategy")

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.errors import InputError
-from gansignal.prices import Prices
+from gansignal.markets import Prices
+from gansignal.markets.market import Market
 from gansignal.settings import TradingSettings
 
 LOT = 100_000
@@ -31,8 +32,9 @@ class Terms(NamedTuple):
         return cls._make(kind(value) for kind, value in zip(cls.__annotations__.values(), row, strict=True))
 
 
-def terms_for(settings: TradingSettings, prices: Prices, closes: np.ndarray) -> Terms:
-    """`closes` are the period's. Whatever would keep the run from trading is refused here."""
+def terms_for(market: Market, settings: TradingSettings) -> Terms:
+    """Whatever would keep the run from trading is refused here."""
+    prices, closes = market.prices, market.ohlc[:, 3]
     spread, commission = settings.spread_bps / 10_000, settings.commission_bps / 10_000
     units = _units(settings, float(closes[0]), spread + commission)
     stop, target = (

@@ -4,8 +4,8 @@ import pytest
 from benchmarks.patterns import planted
 from gansignal import Settings
 from gansignal.learning.gan import train
-from gansignal.learning.runs import Run
 from gansignal.learning.samples import scaled_changes, training_windows
+from gansignal.learning.training import Training
 from gansignal.optimizers import OPTIMIZERS
 from tests.learning import oracle
 
@@ -30,13 +30,13 @@ SHORT = {"window": 60, "epoch_samples": 27, "epochs": 3, "warmup": 3, "schedule"
 )
 def test_the_engine_agrees_with_the_oracle(changes):
     settings = Settings(**SHORT | changes)
-    found = np.array(train(CLOSES, 114, [Run.of(settings)])[:6])[:, 0]
+    found = np.array(train(CLOSES, 114, [Training.of(settings)])[:6])[:, 0]
     np.testing.assert_allclose(found, oracle.train_gan(CLOSES, 114, settings), atol=3e-5)
 
 
 def test_a_short_history_trains_on_what_there_is_and_votes_from_twenty_samples():
     settings = Settings(**SHORT)
-    logits = train(CLOSES[:30], 0, [Run.of(settings)]).logit[0]
+    logits = train(CLOSES[:30], 0, [Training.of(settings)]).logit[0]
     assert np.isnan(logits[:25]).all()
     expected = oracle.train_gan(CLOSES[:30], 25, Settings(**SHORT | {"warmup": 25}))[0]
     np.testing.assert_allclose(logits[25:], expected, atol=3e-5)
@@ -45,7 +45,7 @@ def test_a_short_history_trains_on_what_there_is_and_votes_from_twenty_samples()
 @pytest.mark.parametrize("optimizer", ["sgd", "nadam"])
 def test_a_run_depends_on_neither_its_lane_nor_its_neighbours_nor_the_width(optimizer):
     def run(**changes):
-        return Run.of(Settings(**SHORT | {"optimizer": optimizer} | changes))
+        return Training.of(Settings(**SHORT | {"optimizer": optimizer} | changes))
 
     neighbours = [
         run(seed=seed, lr=10.0 ** (seed % 8 - 3), adversarial_weight=seed % 2) for seed in range(32)
@@ -58,7 +58,7 @@ def test_a_run_depends_on_neither_its_lane_nor_its_neighbours_nor_the_width(opti
 
 
 def test_a_huge_rate_diverges_and_leaves_the_float_mode_as_it_was():
-    outputs = train(CLOSES, 60, [Run.of(Settings(lr=lr)) for lr in (0.02, 100)])
+    outputs = train(CLOSES, 60, [Training.of(Settings(lr=lr)) for lr in (0.02, 100)])
     assert outputs.diverged[:, -1].tolist() == [False, True]
     assert np.float32(1e-38) / np.float32(100) > 0
 
@@ -67,6 +67,6 @@ def test_windows_are_cut_where_the_oracle_cuts_them_and_soon_after_a_break():
     closes = planted("momentum turns to reversal", 3).closes.to_numpy()
     changes, bars = scaled_changes(closes)[0], np.arange(0, 860, 13)
     np.testing.assert_allclose(changes, oracle.changes_of(closes), atol=1e-6)
-    sizes = training_windows(changes, bars, Run.of(Settings()).layout).sizes
+    sizes = training_windows(changes, bars, Training.of(Settings()).layout).sizes
     assert sizes.tolist() == [oracle.window_at(changes.astype(float), bar, 5, 750) for bar in bars]
     assert np.abs(bars - sizes - 600)[bars > 700].max() < 60

@@ -10,7 +10,7 @@ import pytest
 
 from gansignal import FitSettings, InputError, run_backtest, run_fit, run_sweep, write_report
 from gansignal.reporting.charts import outline
-from tests.markets import quick, random_bars
+from tests.made_up import quick, random_bars
 
 MARKUP = "<img src=x onerror=alert(1)>"
 BARS = random_bars(600)

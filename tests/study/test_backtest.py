@@ -4,7 +4,7 @@ import pytest
 
 from gansignal import InputError, Settings, compute_votes, next_vote, run_backtest
 from gansignal.study.next_vote import is_stale
-from tests.markets import ROOT, quick, random_bars
+from tests.made_up import ROOT, quick, random_bars
 
 BARS = random_bars(400)
 

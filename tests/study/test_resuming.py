@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.markets import QUICK_FLAGS, ROOT
+from tests.made_up import QUICK_FLAGS, ROOT
 
 SWEEP = ["--vary", "lr=0.01,0.02,0.03", "--vary", "schedule=all", "--window", "100", "--no-controls"]
 BLOCKS = 30
@@ -78,7 +78,7 @@ def test_a_finished_sweep_trains_nothing_again_and_other_work_stays_out_of_its_f
     own = ["--seeds", 2, "--schedule", "cosine", "step", *QUICK_FLAGS, "--out", "out"]
     commands.run("sweep", *own)
     before = outputs("out")
-    monkeypatch.delattr("gansignal.study.sweeping.work.train_all")
+    monkeypatch.delattr("gansignal.study.sweeping.work.cast_votes")
     for other, words in {
         "--lr=0.01": "lr",
         "--symbol=EURUSD": "the prices",

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings, VoteStrategy, run_backtest, run_sweep
+from gansignal.markets.opening import open_market
 from gansignal.settings import SweepSettings
-from gansignal.study.market import open_market
 from gansignal.study.sweep import sweep
 from gansignal.study.sweeping.grid import make_grid
 from gansignal.study.sweeping.plan import Lineup, pack
 from gansignal.study.sweeping.ranking import ranked, summarize
 from gansignal.study.sweeping.years import by_year
-from tests.markets import QUICK_FLAGS, quick, random_bars
+from tests.made_up import QUICK_FLAGS, quick, random_bars
 
 BARS = random_bars(200)
 FIGURES = [
@@ -75,7 +75,7 @@ def test_each_training_is_done_once_in_full_blocks():
     }
     grid = make_grid(Settings(), SweepSettings(vary=vary, seeds=20))
     blocks = pack(Lineup.of(grid, open_market(BARS, Settings())), grid.seeds)
-    assert [sum(len(job.seeds) for job in block) for block in blocks] == [
+    assert [len({signal.training for job in block for signal in job.signals}) for block in blocks] == [
         32,
         32,
         16,
@@ -149,7 +149,7 @@ def test_the_controls_are_what_their_names_say():
         "no veto": profit(agreement="none"),
         "filled one bar later": profit(Late),
         "fixed at cosine's mean rate": profit(schedule="fixed", lr=np.mean(plain.runs[0].rates)),
-    }
+    } | {name: profit(signal=name) for name in ("momentum", "average", "ridge")}
     assert found["net_profit"].to_dict() == pytest.approx(expected)
     np.testing.assert_allclose(found["difference"], (found["net_profit"] - profit()) / 10_000, atol=1e-4)
 

@@ -7,11 +7,11 @@ import pytest
 from benchmarks.calibration import DRIFTLESS, TWO_RATES, sweep_of
 from gansignal import Settings
 from gansignal.settings import SweepSettings
-from gansignal.study.intervals import total_interval
 from gansignal.study.sweeping.grid import make_grid
 from gansignal.study.verdict.judgement import Evidence, judge
-from gansignal.study.verdict.overfitting import deflated_sharpe, luckiest_sharpe, overfitting_probability
 from gansignal.study.verdict.wording import sentences
+from gansignal.verdict.intervals import total_interval
+from gansignal.verdict.overfitting import deflated_sharpe, luckiest_sharpe, overfitting_probability
 
 SMALL = {"window": 100, "epochs": 4}
 

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gansignal.markets.calendar import bars_per_year
 from gansignal.trading import metrics
 
 
@@ -27,8 +28,8 @@ def test_sharpe_and_its_annualization():
     assert metrics.sharpe(returns) == pytest.approx(pd.Series(returns).mean() / pd.Series(returns).std())
     assert np.isnan(metrics.sharpe(np.zeros(5)))
     hours = pd.date_range("2020", "2024", freq="h")
-    assert metrics.bars_per_year(hours) == pytest.approx(8766)
-    assert metrics.bars_per_year(hours[hours.day_of_week < 5]) == pytest.approx(8766 * 5 / 7, rel=0.005)
+    assert bars_per_year(hours) == pytest.approx(8766)
+    assert bars_per_year(hours[hours.day_of_week < 5]) == pytest.approx(8766 * 5 / 7, rel=0.005)
 
 
 def test_the_testers_figures():

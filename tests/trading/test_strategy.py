@@ -4,7 +4,7 @@ import pytest
 from backtesting import Backtest
 
 from gansignal import InputError, Settings, VoteStrategy, compute_votes, run_backtest
-from tests.markets import ROOT, quick, random_bars
+from tests.made_up import ROOT, quick, random_bars
 
 BARS = random_bars(300)
 HEAD = "from gansignal import VoteStrategy\n\nclass Mine(VoteStrategy):\n"

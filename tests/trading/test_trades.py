@@ -7,11 +7,12 @@ import pytest
 from gansignal import InputError, Settings
 from gansignal.trading.broker import trade
 from gansignal.trading.ledger import settle, settle_one
-from tests.markets import market_of, random_bars
+from gansignal.trading.terms import terms_for
+from tests.made_up import market_of, random_bars
 
 
 def on_broker(market, votes, terms):
-    return trade(market.prices, pd.DataFrame({"vote": votes}, market.times), terms)[:2]
+    return trade(market, pd.DataFrame({"vote": votes}, market.times), terms)[:2]
 
 
 def on_ledger(market, votes, terms):
@@ -24,7 +25,7 @@ def run(request):
         market = market_of([*bars[:1], *bars])
         market = type(market)(market.prices, 1)
         account, trades = request.param(
-            market, votes, market.terms(Settings(**{"cash": 1000, "spread_bps": 0} | changes))
+            market, votes, terms_for(market, Settings(**{"cash": 1000, "spread_bps": 0} | changes))
         )
         assert account.equity[0, -1] - account.equity[0, 0] == pytest.approx(trades["pnl"].sum())
         return account, trades
@@ -75,7 +76,7 @@ def test_a_bar_that_reaches_both_levels_stops_out(run, side, opening, exit_price
 def test_bars_that_reach_both_levels_are_counted():
     market = market_of([100, 100, (100, 110, 90, 100), (100, 101, 90, 100), (100, 110, 90, 100)])
     votes = pd.DataFrame({"vote": [60, 60, 60, 60]}, market.times[1:])
-    traded = trade(market.prices, votes, market.terms(Settings(stop_pips=5, target_pips=5)))
+    traded = trade(market, votes, terms_for(market, Settings(stop_pips=5, target_pips=5)))
     assert (len(traded.trades), traded.both_levels) == (3, 2)
 
 
@@ -101,7 +102,7 @@ def test_an_order_beyond_the_margin_is_counted(run):
 )
 def test_what_cannot_trade_is_refused_at_the_start(changes, words):
     with pytest.raises(InputError, match=words):
-        market_of([100, 100]).terms(Settings(**changes))
+        terms_for(market_of([100, 100]), Settings(**changes))
 
 
 def test_the_ledger_equals_backtesting_py_trade_for_trade():
@@ -121,7 +122,9 @@ def test_the_ledger_equals_backtesting_py_trade_for_trade():
             "spread_bps": [0, 1, 15],
             "commission_bps": [0, 7],
         }
-        terms = market.terms(Settings(**{name: random.choice(values) for name, values in choices.items()}))
+        terms = terms_for(
+            market, Settings(**{name: random.choice(values) for name, values in choices.items()})
+        )
         (expected, expected_trades), (account, trades) = (
             run(market, votes, terms) for run in (on_broker, on_ledger)
         )
@@ -137,6 +140,6 @@ def test_the_ledger_equals_backtesting_py_trade_for_trade():
 
 def test_many_runs_go_votes_by_votes():
     market = market_of([100, 100, 110])
-    terms = [market.terms(Settings(cash=1000, spread_bps=0, exposure=exposure)) for exposure in (1, 2)]
+    terms = [terms_for(market, Settings(cash=1000, spread_bps=0, exposure=exposure)) for exposure in (1, 2)]
     accounts = settle(market.ohlc, np.array([[60] * 3, [-60] * 3]), terms)
     assert accounts.equity[:, -1].tolist() == [1100, 1200, 900, 800]

@@ -1,17 +1,16 @@
 """What a sweep's best setting is set beside, to show where its result comes from."""
 
-import dataclasses
-import statistics
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gansignal.study.intervals import paired
+from gansignal.signals import signal_for
 from gansignal.study.sweeping.execution import Scores
 from gansignal.study.sweeping.grid import Grid
 from gansignal.study.sweeping.plan import Lineup, Voter
 from gansignal.study.sweeping.ranking import summarize
+from gansignal.verdict.intervals import paired
 
 
 class Control(NamedTuple):
@@ -21,21 +20,15 @@ class Control(NamedTuple):
 
 
 def choose_controls(grid: Grid, order: np.ndarray) -> list[Control]:
-    """Three for the best setting, and one for the best setting of each schedule."""
+    """Each control goes against the best setting that has it."""
     best = int(order[0])
-    voter = Voter.of(grid.settings(best))
-    idle = voter.run._replace(layout=voter.run.layout._replace(epochs=1, epoch_samples=1), rates=(0.0,))
-    controls = [
-        Control("untrained networks", best, voter._replace(run=idle)),
-        Control("no veto", best, voter._replace(agreement="none")),
-        Control("filled one bar later", best, voter._replace(delay=1)),
-    ]
+    controls: dict[str, Control] = {}
     for setting in grid.table()["schedule"].iloc[order].drop_duplicates().index:
         own = grid.settings(setting)
-        if len(set(own.rates)) > 1:
-            level = dataclasses.replace(own, schedule="fixed", lr=statistics.fmean(own.rates))
-            controls.append(Control(f"fixed at {own.schedule}'s mean rate", int(setting), Voter.of(level)))
-    return controls
+        for label, signal in signal_for(own).controls(own).items():
+            controls.setdefault(label, Control(label, int(setting), Voter(signal)))
+    late = Control("filled one bar later", best, Voter(signal_for(grid.settings(best)), delay=1))
+    return [late, *controls.values()]
 
 
 def control_lineup(controls: list[Control], sweep: Lineup) -> Lineup:

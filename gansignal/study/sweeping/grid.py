@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.settings import ModelSettings, Settings, SweepSettings, TradingSettings
+from gansignal.settings import Settings, SignalSettings, SweepSettings, TradingSettings
 from gansignal.settings.declaration import declaration
 from gansignal.settings.group import Group, declared_fields, find_field
 from gansignal.settings.reading import checked
@@ -112,7 +112,7 @@ def _size(settings: int, seeds: int) -> str:
 
 def _axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:
     declared = find_field(declared_fields(Settings), name)
-    if declared.name not in declared_fields(ModelSettings) | declared_fields(TradingSettings):
+    if declared.name not in declared_fields(SignalSettings) | declared_fields(TradingSettings):
         raise InputError(f"{declared.name} cannot be varied: only model and trading settings can.")
     if values == ["all"] and declared.type in (str, bool):
         values = list(declaration(declared).choices or (True, False))

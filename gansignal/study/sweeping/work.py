@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gansignal.markets.market import Market
 from gansignal.parallel import Tick, part_of
-from gansignal.study.market import Market
+from gansignal.signals import Votes, cast_votes
 from gansignal.study.scoring import score
-from gansignal.study.sweeping.plan import Block, Job, Use
-from gansignal.study.voting import members, train_all
+from gansignal.study.sweeping.plan import Block, Job
 from gansignal.trading import metrics
 from gansignal.trading.account import Accounts
-from gansignal.trading.votes import Votes, cast_votes
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
@@ -47,35 +46,31 @@ class Worker:
 
     def __call__(self, block: Block, tick: Tick) -> Arrays:
         """Arrays with a row for each run; those named summed_ have one for each setting of each job."""
-        runs = [run for job in block for seed in job.seeds for run in members(job.run, seed, job.ensemble)]
+        signals = [signal for job in block for signal in job.signals]
         training_share = 0.5 if self.strategy else 1
-        outputs = train_all(self.market, runs, part_of(tick, training_share), jobs=1)
-        run_count = sum(len(job.seeds) * len(use.settings) for job in block for use in job.uses)
-        parts, lane = [], 0
+        cast = iter(cast_votes(self.market, signals, part_of(tick, training_share), jobs=1))
+        run_count = sum(len(job.seeds) * len(job.settings) for job in block)
+        parts = []
         for job in block:
-            teams = [
-                slice(lane + i * job.ensemble, lane + (i + 1) * job.ensemble) for i in range(len(job.seeds))
-            ]
-            lane = teams[-1].stop
-            for use in job.uses:
-                votes = [_delayed(cast_votes(outputs, team, use.agreement), use.delay) for team in teams]
-                for part in self.score_all(job, use, votes, tick):
-                    parts.append(part)
-                    tick((1 - training_share) * len(part["setting"]) / run_count)
+            for part in self.score_all(job, [next(cast).delayed(job.delay) for _ in job.signals], tick):
+                parts.append(part)
+                tick((1 - training_share) * len(part["setting"]) / run_count)
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def score_all(self, job: Job, use: Use, votes: list[Votes], tick: Tick) -> Iterator[Arrays]:
+    def score_all(self, job: Job, votes: list[Votes], tick: Tick) -> Iterator[Arrays]:
         at_once = 1 if self.strategy else max(1, _CELLS_AT_ONCE // (len(votes) * len(self.market.times)))
-        diverged = np.array([cast.diverged for cast in votes])[:, self.year_edges[1:]]
-        for start in range(0, len(use.settings), at_once):
-            settings, terms = use.settings[start : start + at_once], use.terms[start : start + at_once]
+        diverged = np.array([cast.failed for cast in votes])[:, self.year_edges[1:]]
+        for start in range(0, len(job.settings), at_once):
+            settings, terms = job.settings[start : start + at_once], job.terms[start : start + at_once]
             accounts = score(self.market, votes, terms, self.strategy, tick)
             marks = accounts.equity[:, self.span_edges].reshape(len(votes), len(settings), -1)
             yield {
                 "setting": np.tile(settings, len(votes)),
-                "seed": np.repeat(job.first_seed + np.arange(len(votes)), len(settings)),
+                "seed": np.repeat(job.seeds, len(settings)),
                 **self.appraise(accounts, np.repeat(diverged, len(settings), axis=0)),
-                "deaf_discriminator": np.repeat([cast.deaf for cast in votes], len(settings)),
+                "deaf_discriminator": np.repeat(
+                    [cast.flags.get("deaf_discriminator", False) for cast in votes], len(settings)
+                ),
                 "summed_setting": settings,
                 "summed_returns": metrics.bar_returns(marks).sum(axis=0).astype(np.float32),
                 "summed_units": accounts.mean_units.reshape(len(votes), -1).sum(axis=0),
@@ -100,9 +95,3 @@ class Worker:
             f"yearly_{name}": np.where(failed, -np.inf, np.transpose([year[name] for year in years]))
             for name in ("net_profit", "recovery_factor")
         }
-
-
-def _delayed(votes: Votes, bars: int) -> Votes:
-    if not bars:
-        return votes
-    return Votes._make([*(np.pad(values[:-bars], (bars, 0)) for values in votes[:4]), *votes[4:]])

@@ -1,1 +1,1 @@
-"""Do the settings differ, and is there an edge? Time is resampled, never seeds: luck lies in the market."""
+"""A sweep's verdict, with its settings named."""

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gansignal.study.intervals import Interval, critical_value, paired, standard_error, total_interval
 from gansignal.study.sweeping.grid import Grid
-from gansignal.study.verdict import resampling
-from gansignal.study.verdict.overfitting import deflated_sharpe, luckiest_sharpe, overfitting_probability
 from gansignal.trading.metrics import sharpe
+from gansignal.verdict import resampling
+from gansignal.verdict.intervals import Interval, critical_value, paired, standard_error, total_interval
+from gansignal.verdict.overfitting import deflated_sharpe, luckiest_sharpe, overfitting_probability
 
 FEWEST_SPANS = 30
 _POWER = 0.8

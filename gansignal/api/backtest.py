@@ -1,0 +1,82 @@
+"""Votes, a backtest or a fit, from Python."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy
+from gansignal.schedules import SCHEDULES
+from gansignal.settings import FitSettings, Settings
+from gansignal.settings.group import declared_fields
+from gansignal.settings.reading import checked, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gansignal.study.fit import FitResult
+    from gansignal.study.outcomes import BacktestResult
+    from gansignal.trading.strategy import VoteStrategy
+
+
+def compute_votes(prices: pd.DataFrame | None = None, settings: Settings = DEFAULTS) -> pd.DataFrame:
+    """For each bar of the period: generator (0 to 100), discriminator (0 to 1), agrees and vote."""
+    from gansignal.markets.opening import open_market
+    from gansignal.reporting.terminal import progress
+    from gansignal.signals import cast_votes, signal_for
+
+    market = open_market(prices, settings)
+    with progress() as stages:
+        (votes,) = cast_votes(market, [signal_for(settings)], stages("Training"))
+    table = votes.require_sound().table(market.times)
+    zone = getattr(getattr(prices, "index", None), "tz", None)  # so that the votes join the caller's bars
+    return table.tz_localize(zone, ambiguous=[True] * len(table)) if zone else table
+
+
+def run_backtest(
+    prices: pd.DataFrame | None = None,
+    settings: Settings = DEFAULTS,
+    *,
+    schedules: str | Sequence[str] | None = None,
+    strategy: type[VoteStrategy] | None = None,
+) -> BacktestResult:
+    """Backtest the settings' schedule, or several `schedules`, or "all".
+
+    The result has `table`, `votes`, `trades` and `equity` as DataFrames, and a `sentence` on its luck.
+    """
+    from gansignal.markets.opening import open_market
+    from gansignal.reporting.terminal import progress
+    from gansignal.study.backtest import backtest
+
+    names = listed(schedules or settings.schedule)
+    declared = declared_fields(Settings)["schedule"]
+    chosen = SCHEDULES if "all" in names else dict.fromkeys(checked(declared, name) for name in names)
+    market, strategy = open_market(prices, settings), chosen_strategy(strategy, settings)
+    with progress() as stages:
+        return backtest(market, settings, list(chosen), strategy, stages("Backtesting"))
+
+
+def run_fit(table: pd.DataFrame | str | os.PathLike[str], settings: FitSettings) -> FitResult:
+    """Compare optimizers on a table, or on a file of one. The result's `table` has a row for each."""
+    from gansignal.reporting.terminal import progress
+    from gansignal.study.fit import fit
+    from gansignal.tables.numeric_table import read_numeric_table
+
+    is_file = isinstance(table, str | os.PathLike)
+    frame, name = (read_numeric_table(table), os.fspath(table)) if is_file else (table, "YOUR-TABLE.csv")
+    with progress() as stages:
+        return fit(frame, name, settings, stages("Fitting"))
+
+
+def write_report(result: BacktestResult | FitResult, out: Folder = None) -> Path:
+    """Write report.html and its files to `out`, or to a folder of its own under reports/, and return that."""
+    from gansignal.reporting import files
+
+    command = "fit" if isinstance(result.settings, FitSettings) else "backtest"
+    report = importlib.import_module(f"gansignal.reporting.{command}_report")
+    folder = Path(out or report.default_folder(result))
+    files.write_all(folder, command, report.output_files(result))
+    return folder

@@ -1,0 +1,43 @@
+"""What decides a training, in a form that can be compared and grouped."""
+
+from typing import Any, NamedTuple
+
+from gansignal.settings import ModelSettings
+
+
+class Layout(NamedTuple):
+    """What the runs of a block must have in common."""
+
+    lags: int
+    hidden: int
+    window: int
+    epoch_samples: int
+    drift_sigmas: float
+    epochs: int
+    batch_size: int
+    optimizer: str
+    mirrored_fakes: bool
+    warmup: int
+    retrain_every: int
+
+
+class Training(NamedTuple):
+    """All that decides a training. Settings that differ in nothing else give equal runs."""
+
+    layout: Layout
+    rates: tuple[float, ...]
+    initial_weight: float
+    weight_jitter: float
+    initial_bias: float
+    generator_decay: float
+    discriminator_decay: float
+    adversarial_weight: float
+    seed: int
+
+    @classmethod
+    def of(cls, settings: ModelSettings) -> "Training":
+        whole = settings.epoch_samples
+        batch_size = whole if isinstance(settings.batch_size, str) else min(settings.batch_size, whole)
+        values: dict[str, Any] = vars(settings) | {"batch_size": batch_size, "rates": settings.rates}
+        layout = Layout(*(values[name] for name in Layout._fields))
+        return cls(layout, *(values[name] for name in cls._fields[1:]))

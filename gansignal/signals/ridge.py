@@ -1,0 +1,59 @@
+"""Ridge regression on the GAN's own inputs and window: the linear model that the GAN has to beat."""
+
+import dataclasses
+from typing import Self
+
+import numpy as np
+
+from gansignal.markets.market import Market
+from gansignal.parallel import Tick, ignore
+from gansignal.settings import Settings
+from gansignal.signals.inputs import Samples, Sampling
+from gansignal.signals.signal import SIGNALS, Signal
+from gansignal.signals.votes import Votes
+
+PENALTY = 1000.0
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Ridge(Signal):
+    sampling: Sampling
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(label="ridge", sampling=Sampling.of(settings))
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return self.sampling.reads
+
+    @property
+    def history(self) -> int:
+        return self.sampling.history
+
+    def cast(self, market: Market, tick: Tick = ignore) -> Votes:
+        samples = self.sampling.samples(market)
+        forecast = np.full(len(samples.moves), np.nan)
+        voting = np.flatnonzero(samples.fitted_at >= 0)
+        at_once = max(1, _CELLS_AT_ONCE // samples.inputs.shape[1] ** 2)
+        for start in range(0, len(voting), at_once):
+            bars = voting[start : start + at_once]
+            forecast[bars] = (_weights(samples, samples.fitted_at[bars]) * samples.inputs[bars]).sum(axis=1)
+            tick(len(bars) / len(voting))
+        return Votes.by_side(forecast[market.first :], forecast=forecast[market.first :])
+
+
+SIGNALS["ridge"] = Ridge.of
+
+
+def _weights(samples: Samples, bars: np.ndarray) -> np.ndarray:
+    """The fit at each of `bars`, as (bars, inputs). Running sums give every window's normal equations."""
+    starts = bars - samples.sizes[bars]
+    first, width = starts.min(), samples.inputs.shape[1]
+    rows = np.column_stack([samples.inputs[first : bars[-1]], samples.moves[first + 1 : bars[-1] + 1]])
+    products = np.empty((len(bars), width, width + 1))
+    for i in range(width):
+        sums = np.pad((rows[:, i, None] * rows).cumsum(axis=0), [(1, 0), (0, 0)])
+        products[:, i] = sums[bars - first] - sums[starts - first]
+    return np.linalg.solve(products[..., :-1] + PENALTY * np.eye(width), products[..., -1:])[..., 0]

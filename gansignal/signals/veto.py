@@ -1,0 +1,71 @@
+"""From the networks' outputs to votes: the generator proposes, and the discriminator may veto."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gansignal.learning.gan import Outputs
+from gansignal.signals.votes import Votes
+
+DISCRIMINATOR_SAY = 1.25
+_DEAF = 1e-3  # a discriminator that leans less than this has stopped responding to its candidate
+
+
+def votes_of(outputs: Outputs, members: Sequence[int], agreement: str, failure: str = "") -> Votes:
+    """The votes of the trainings at `members`, as one: their outputs are averaged before the rule applies."""
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):  # a diverged member has infinities
+            return values[list(members)].mean(axis=0, dtype=float)
+
+    failed = outputs.diverged[list(members)].max(axis=0)
+    logit, lean = (np.where(failed, np.nan, mean(values)) for values in (outputs.logit, outputs.lean))
+    side = np.sign(logit)
+    if agreement == "side":
+        favour = mean(outputs.realism)
+        agrees = (favour >= 0) == (logit >= 0)
+    else:
+        # It may veto only by leaning against the forecast harder than the generator leans for it, and
+        # it has less say the more the forecast rests on the oldest change, which it does not see.
+        favour = side * lean
+        say = DISCRIMINATOR_SAY * (1 - mean(outputs.unseen)) ** 2 if agreement == "direction" else 0
+        agrees = np.abs(logit) + say * favour >= 0
+    agrees &= np.isfinite(logit)
+    vote = np.where(agrees, side * np.floor(100 * _logistic(np.abs(logit))), 0)
+    latest_leans = np.abs(lean[np.isfinite(lean)][-20:])
+    deaf = agreement != "none" and len(latest_leans) > 0 and bool(latest_leans.max() < _DEAF)
+    return Votes.checked(
+        vote,
+        failed=failed,
+        failure=failure,
+        forecast=np.tanh(logit / 2),
+        columns={
+            "generator": 100 * _logistic(logit),
+            "discriminator": _logistic(favour),
+            "agrees": agrees.astype(int),
+        },
+        losses={"generator": mean(outputs.generator_loss), "discriminator": mean(outputs.discriminator_loss)},
+        flags={"deaf_discriminator": deaf},
+        notes=_notes(logit, vote, deaf),
+    )
+
+
+def _logistic(logit: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logit / 2)
+
+
+def _notes(logit: np.ndarray, vote: np.ndarray, deaf: bool) -> list[str]:
+    """What is wrong with a run that stayed finite, and the likely cause."""
+    notes = []
+    if np.isnan(logit).all():
+        notes.append("It never voted, because the prices never moved.")
+    elif not vote.any():
+        notes.append(
+            "It never voted: every forecast was a tie or was vetoed. The likely cause is too high an lr."
+        )
+    if deaf:
+        notes.append(
+            "The discriminator has stopped responding to its candidate, so its agreement means nothing. "
+            "The likely cause is too high an lr or discriminator_decay, or years without a pattern."
+        )
+    return notes

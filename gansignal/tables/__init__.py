@@ -1,0 +1,1 @@
+"""A file as typed columns, whatever its format or spelling. It serves prices and fit alike."""
