@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import functools
 import gc
 import inspect
 import io
@@ -15,17 +16,22 @@ from dataclasses import Field, dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+import cyclopts
 from cyclopts import App, CycloptsError, Parameter
 
 from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings.config_file import read_config
-from gansignal.settings.declaration import described, setting, takes_several
+from gansignal.settings.declaration import described, setting, takes_one_or_several, takes_several
 from gansignal.settings.group import Group, declared_fields, title_of
 from gansignal.settings.reading import checked
 from gansignal.version import __version__
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+MOST_NEEDED = (
+    *("file", "target", "vary", "seeds", "log", "schedule", "signal", "data", "symbol", "start", "end"),
+    *("account", "cash", "spread_pips", "stop_pips", "optimizer", "out"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,12 +61,12 @@ class Answer(NamedTuple):
 
     parts: Sequence[Any]
     summary: str
+    status: int = 0  # with which the process ends, after printing
 
     @classmethod
-    def with_report(cls, parts: Sequence[Any], folder: Path) -> "Answer":
-        return cls(
-            [*parts, f"\nReport: {folder / 'report.html'}"], (folder / "summary.json").read_text("utf-8")
-        )
+    def with_report(cls, parts: Sequence[Any], folder: Path, status: int = 0) -> "Answer":
+        summary = (folder / "summary.json").read_text("utf-8")
+        return cls([*parts, f"Report: {folder / 'report.html'}"], summary, status)
 
 
 Action = Callable[[ChainMap[str, Any]], Answer]
@@ -72,30 +78,34 @@ def run(
     groups: Sequence[type[Group]],
     words: Sequence[str] | None,
     positional: str = "",
+    tolerated: Sequence[type[Group]] = (),
 ) -> None:
-    """Call `action` with the values given for the settings of `groups`: the flags', then the file's."""
+    """Call `action` with the values given for the settings of `groups`: the flags', then the file's.
+
+    The file may be another command's, so it is read by the `tolerated` groups too, and by those first.
+    """
     if words is None:
         _own_the_process()
-    known = {key: declared for group in groups for key, declared in declared_fields(group).items()}
+    known = _fields_of(groups)
     try:
-        given = _parse(name, action, groups, known, words, positional)
-        if given is None:
+        flags = _parse(name, action, groups, known, words, positional)
+        if flags is None:
             return
-        values = read_config(given["config"], known) if "config" in given else {}
-        if given.keys() & {"data", "source"}:  # either flag replaces the file's choice of prices
-            values = {key: value for key, value in values.items() if key not in ("data", "source")}
-        chosen = ChainMap({key: checked(known[key], value) for key, value in given.items()}, values)
-        if Printing.among(chosen).json:
-            with contextlib.redirect_stdout(sys.stderr):  # whatever a user's strategy prints, too
-                summary = action(chosen).summary
-            print(json.dumps(json.loads(summary), indent=2))  # in ASCII, which any console can carry
-        else:
-            from gansignal.reporting.terminal import show
-
-            show(*action(chosen).parts)
+        flags = {key: checked(known[key], value) for key, value in flags.items()}
+        saved = read_config(flags["config"], known | _fields_of(tolerated)) if "config" in flags else {}
+        if flags.keys() & {"data", "source"}:  # either flag replaces the file's choice of prices
+            saved = {key: value for key, value in saved.items() if key not in ("data", "source")}
+        if status := _answer(action, ChainMap(flags, saved)):
+            sys.exit(status)
     except (InputError, CycloptsError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("Error: Memory ran out. Use fewer bars, markets or seeds.", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush complains
+        sys.exit(PIPE_CLOSED)
     except KeyboardInterrupt as interrupt:
         sys.stdout.flush()
         print(f"Stopped. {interrupt}".strip(), file=sys.stderr, flush=True)
@@ -103,6 +113,25 @@ def run(
         deadline.daemon = True
         deadline.start()
         sys.exit(INTERRUPTED)
+
+
+def _fields_of(groups: Sequence[type[Group]]) -> dict[str, Field[Any]]:
+    return {key: declared for group in groups for key, declared in declared_fields(group).items()}
+
+
+def _answer(action: Action, values: ChainMap[str, Any]) -> int:
+    """Print the action's answer, and return its status."""
+    if Printing.among(values).json:
+        with contextlib.redirect_stdout(sys.stderr):  # whatever a user's code prints, too
+            answer = action(values)
+        print(json.dumps(json.loads(answer.summary), indent=2))  # in ASCII, which any console can carry
+    else:
+        from gansignal.reporting.terminal import show
+
+        answer = action(values)
+        show(*answer.parts)
+    sys.stdout.flush()
+    return answer.status
 
 
 def _own_the_process() -> None:
@@ -127,7 +156,10 @@ def _parse(
         pass
 
     parameters = [
-        _parameter(declared, title_of(key, *groups), key == positional) for key, declared in known.items()
+        _parameter(
+            known[key], "Most needed" if key in MOST_NEEDED else title_of(key, *groups), key == positional
+        )
+        for key in dict.fromkeys([*filter(known.__contains__, MOST_NEEDED), *known])
     ]
     command.__signature__ = inspect.Signature(sorted(parameters, key=lambda own: own.kind))  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -140,12 +172,18 @@ def _parse(
     return None
 
 
+@functools.cache
+def _section(title: str) -> cyclopts.Group:
+    """Sections of --help come in the order of their first settings."""
+    return cyclopts.Group.create_ordered(title)
+
+
 def _parameter(declared: Field[Any], title: str, positional: bool) -> inspect.Parameter:
-    several = takes_several(declared) or declared.name == "vary"
+    several = takes_several(declared) or takes_one_or_several(declared) or declared.name == "vary"
     kind = bool if declared.type is bool else list[str] if several else str
     style = Parameter(
         help=described(declared),
-        group=title,
+        group=_section(title),
         show_default=False,
         consume_multiple=several or None,
         negative_iterable=(),

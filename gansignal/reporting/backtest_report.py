@@ -32,7 +32,7 @@ def terminal(result: BacktestResult) -> list[str | Table]:
     ]
 
 
-def output_files(result: BacktestResult) -> dict[str, str]:
+def output_files(result: BacktestResult) -> dict[str, files.Content]:
     return {
         "summary.json": summary(result),
         "settings.toml": files.settings_toml(tables.config(result)),

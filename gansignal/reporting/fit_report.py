@@ -33,7 +33,7 @@ def terminal(result: FitResult) -> list[str | Table]:
     return [_description(result), _table(result, timed=True), *_findings(result)]
 
 
-def output_files(result: FitResult) -> dict[str, str]:
+def output_files(result: FitResult) -> dict[str, files.Content]:
     losses = pd.concat(
         pd.DataFrame(
             {

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from gansignal.markets.market import Market
-from gansignal.settings import Settings
+from gansignal.settings import Settings, SignalSettings
+from gansignal.settings.config_file import ANCHOR, relative_to, with_paths
 from gansignal.settings.group import Group, declared_fields
+from gansignal.settings.own import Own
 
-_PATHS = ("file", "data", "strategy", "cache_dir")
+_STAND_INS = {"signal": "YOUR-SIGNAL.py", "schedule": "YOUR-SCHEDULE"}
 _INCIDENTAL = ("refresh", "jobs", "scheduler")  # they change how a result is reached, not what it is
 
 
@@ -30,18 +32,34 @@ def repeatable(settings: Group) -> dict[str, Any]:
     return {name: value for name, value in vars(settings).items() if name not in _INCIDENTAL}
 
 
-def for_config(values: dict[str, Any]) -> dict[str, Any]:
-    """As --config reads them, from any folder."""
+def applicable(values: dict[str, Any], reads: Collection[str]) -> dict[str, Any]:
+    """Without the settings that the signals ignore. `reads` are those that they do not."""
+    ignored = declared_fields(SignalSettings).keys() - {"signal", *reads}
+    return {name: value for name, value in values.items() if name not in ignored}
+
+
+def for_config(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """As --config reads them from a file in `folder`, wherever that is moved with its data."""
     unused = () if values.get("source") == "yahoo" else ("cache_dir",)
     given = {name: value for name, value in values.items() if value is not None and name not in unused}
-    return given | {name: str(Path(given[name]).expanduser().resolve()) for name in _PATHS if name in given}
+    anchored = with_paths(given, lambda path: relative_to(folder, path))
+    return (ANCHOR if with_paths(given, lambda path: "") != given else {}) | _as_text(anchored)
+
+
+def _as_text(value: Any, name: str = "") -> Any:
+    """An object from Python becomes a name to fill in, so that no repeat runs without it."""
+    if isinstance(value, dict):
+        return {key: _as_text(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_text(item, name) for item in value]
+    return _STAND_INS[name] if isinstance(value, Own) else value
 
 
 def flag(name: str, value: Any) -> list[str]:
     spelled = name.replace("_", "-")
     if isinstance(value, bool):
         return [f"--{spelled}" if value else f"--no-{spelled}"]
-    return [f"--{spelled}", *map(str, value if isinstance(value, tuple) else [value])]
+    return [f"--{spelled}", *map(str, _as_text(value if isinstance(value, tuple) else [value], name))]
 
 
 def flags(settings: Group, leaving_out: Collection[str] = ()) -> list[str]:

@@ -50,6 +50,11 @@ def takes_several(declared: Field[Any]) -> bool:
     return get_origin(declared.type) is tuple
 
 
+def takes_one_or_several(declared: Field[Any]) -> bool:
+    """Whether it holds one value as it is, and more as a tuple."""
+    return any(get_origin(kind) is tuple for kind in get_args(declared.type))
+
+
 def valid_values(declared: Field[Any]) -> str:
     """What a setting accepts, in words."""
     rule = declaration(declared)

@@ -5,18 +5,35 @@ import datetime
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import Field
+from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
 
 from gansignal.errors import InputError
-from gansignal.settings.declaration import Axes, declaration, takes_several, valid_values
+from gansignal.settings.declaration import (
+    Axes,
+    declaration,
+    takes_one_or_several,
+    takes_several,
+    valid_values,
+)
+from gansignal.settings.own import Own, is_own
+
+_TABLE_SUFFIXES = (".csv", ".txt", ".xlsx")
 
 
 def checked(declared: Field[Any], given: Any) -> Any:
     """`given`, which may be text, as the setting's type and within its range."""
     if declared.type == Axes | None:
         return given if given is None else _axes(given)
+    if Own in get_args(declared.type) and not isinstance(given, str | os.PathLike | None):
+        return Own.of(given)
+    if takes_one_or_several(declared) and given is not None:
+        names = tuple(_checked_as(str, declared, item) for item in _listed_names(given))
+        if not names:
+            raise InputError(f"{declared.name} is empty: name one or more.")
+        return names[0] if len(names) == 1 else names
     if not takes_several(declared):
         return _checked_as(declared.type, declared, given)
     if items := listed(given):
@@ -28,9 +45,25 @@ def listed(given: Any) -> list[Any]:
     """The items of a value, of a collection, or of text with commas."""
     if isinstance(given, str):
         return [item.strip() for item in given.split(",") if item.strip()]
-    if isinstance(given, Iterable):
+    if isinstance(given, Iterable) and not is_own(given):
         return [item for part in given for item in listed(part)]
     return [given]
+
+
+def _listed_names(given: Any) -> list[Any]:
+    """Like `listed`, but a comma or a space may be part of a path."""
+    if isinstance(given, list | tuple):
+        return [item for part in given for item in _listed_names(part)]
+    if not isinstance(given, str) or "," not in given or os.path.exists(_from_home(given)):  # noqa: PTH110
+        return [given]
+    parts = listed(given)
+    is_one_file = Path(given).suffix.lower() in _TABLE_SUFFIXES and not Path(parts[0]).suffix
+    return [given] if is_one_file else parts
+
+
+def _from_home(text: str) -> str:
+    """~ and ~/x, but not Excel's ~$book.xlsx."""
+    return os.path.expanduser(text) if text[:2] in ("~", "~/", "~\\") else text  # noqa: PTH111
 
 
 def _axes(given: Any) -> Axes:
@@ -50,11 +83,10 @@ def key_of(name: str) -> str:
 
 
 def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
-    value = given
+    value = os.fspath(given) if isinstance(given, os.PathLike) else given
+    kind = str if Own in get_args(kind) else kind
     if isinstance(value, datetime.datetime):
         value = value.date()
-    elif isinstance(value, os.PathLike):
-        value = os.fspath(value)
     elif hasattr(value, "tolist"):  # from NumPy
         value = value.tolist()
     elif isinstance(value, str) and datetime.date in get_args(kind):
@@ -66,6 +98,8 @@ def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
     elif isinstance(value, str) and (choices := declaration(declared).choices):
         spellings = {choice.replace("_", "-"): choice for choice in choices}
         value = int(value) if value.isdecimal() else spellings.get(value.lower().replace("_", "-"), value)
+    elif isinstance(value, str):
+        value = _from_home(value)
     with contextlib.suppress(msgspec.ValidationError):
         value = msgspec.convert(value, kind, strict=False)
         if declaration(declared).admits(value):

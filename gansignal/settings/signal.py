@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gansignal.settings.declaration import setting
 from gansignal.settings.model import ModelSettings
+from gansignal.settings.own import Own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +13,7 @@ class SignalSettings(ModelSettings):
 
     title = "Signal"
 
-    signal: str = setting(
+    signal: str | Own = setting(
         "gan", "What votes: gan, momentum, reversal, average, ridge, column, or a Python file of your own."
     )
     signal_bars: int | None = setting(

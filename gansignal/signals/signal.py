@@ -23,6 +23,7 @@ class Signal:
 
     heading: ClassVar[str] = "signal"  # what its label is a choice of, in tables and files
     seeded: ClassVar[bool] = False
+    checked_for_look_ahead: ClassVar[bool] = True
 
     @property
     def reads(self) -> frozenset[str]:

@@ -28,13 +28,15 @@ class Votes:
     notes: Sequence[str] = ()
 
     @classmethod
-    def checked(cls, values: np.ndarray, **facts: Any) -> Self:
+    def checked(cls, values: np.ndarray, times: pd.DatetimeIndex | None = None, **facts: Any) -> Self:
         """From numbers on the scale of votes. NaN abstains, and fractions are cut, but never to zero."""
         values = np.nan_to_num(np.asarray(values, float), posinf=np.inf, neginf=-np.inf).round(9)
         strength = np.abs(values)
         if (strength > FULL_VOTE).any():
+            bar = (strength > FULL_VOTE).argmax()
+            place = "" if times is None else f" on {times[bar]:%Y-%m-%d}"
             raise InputError(
-                f"The signal has a vote of {values[strength.argmax()]:g}, and votes run from -100 to 100. "
+                f"The signal has a vote of {values[bar]:g}{place}, and votes run from -100 to 100. "
                 "Scale them, or clip them with votes.clip(-100, 100)."
             )
         vote = (np.sign(values) * np.maximum(np.floor(strength), 1)).astype(np.int8)

@@ -1,0 +1,34 @@
+"""A user's own Python object as the value of a setting."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Own:
+    """Equal only to a holder of the very same object, which need not be hashable. str() gives its name."""
+
+    value: Any
+    name: str
+
+    @classmethod
+    def of(cls, value: Any) -> "Own":
+        if isinstance(value, Own):
+            return value
+        name = getattr(value, "__name__", type(value).__name__)
+        return cls(value, name if isinstance(name, str) and name.isidentifier() else "custom")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Own) and other.value is self.value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def is_own(value: Any) -> bool:
+    """Whether it is a function, an estimator or dated votes: one value, even if it can be iterated."""
+    dated = getattr(getattr(value, "index", None), "inferred_type", None) in ("datetime64", "date", "period")
+    return dated or isinstance(value, Own) or callable(value) or hasattr(value, "fit")
