@@ -1,20 +1,26 @@
 """A price history: its bars, and what a report should say about them."""
 
+import dataclasses
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 OHLC = ["Open", "High", "Low", "Close"]
+ASK = ["ask_open", "ask_high", "ask_low", "ask_close"]
+# The columns that a change of unit, a split or a dividend scales.
+IN_PRICE = [*OHLC, *ASK, "spread", "next_open"]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
 class Prices:
     bars: pd.DataFrame
     """Open, High, Low and Close as float64, on a rising, unique DatetimeIndex without a time zone."""
     source: str
-    """One of ecb, yahoo, file and frame."""
+    """One of ecb, fed, yahoo, file and frame."""
     name: str
     """The symbol or the file's name, for titles."""
     origin: str
@@ -27,13 +33,53 @@ class Prices:
     """Whether Open, High and Low were made up from the closes."""
     repairs: dict[str, int]
     """Counts above zero, under phrases that read on from them: 3 duplicate rows dropped."""
+    extras: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
+    """The source's other columns, on the bars' index. Those with a role are `ASK`, volume, spread (in price)
+    and adjustment (what splits and dividends have multiplied the quoted prices by)."""
+    symbol: str = ""
+    """The instrument's best-known name."""
+    digits: int | None = None
+    """The decimals of the quoted prices."""
+    notes: tuple[str, ...] = ()
+    spikes: pd.DatetimeIndex = dataclasses.field(default_factory=lambda: pd.DatetimeIndex([]))
+    """The bars that lie far from both of their neighbours."""
+    metatrader: bool = False
+    timezone: str | None = None
+    """The clock of the stamps, if a setting or the source names it."""
+    path: Path | None = None
+    finer_times: pd.DatetimeIndex | None = None
+    """Of resampled prices: the stamps that they were built from."""
+    stamp_of: Callable[[pd.DatetimeIndex], pd.DatetimeIndex] | None = None
+    """Of resampled prices: the stamp of the bar to which each of some finer times belongs."""
+
+    def __post_init__(self) -> None:
+        if not self.extras.index.equals(self.bars.index):
+            object.__setattr__(self, "extras", self.extras.reindex(self.bars.index))
+
+    def until(self, count: int) -> Self:
+        """The first `count` bars, the last of them as it was quoted."""
+        if count >= len(self.bars):
+            return self
+        bars, extras = self.bars.iloc[:count], self.extras.iloc[:count]
+        if "adjustment" in extras and (later := extras["adjustment"].iloc[-1]) != 1:
+            bars = bars / later
+            extras = scaled(extras, 1 / later).assign(adjustment=extras["adjustment"] / later)
+        spikes = self.spikes[self.spikes <= bars.index[-1]]
+        return dataclasses.replace(self, bars=bars, extras=extras, spikes=spikes)
 
     @property
     def checksum(self) -> str:
         """SHA-256 of the times and prices, however the source spelled them."""
         digest = hashlib.sha256(self.bars.index.as_unit("us").asi8.astype("<i8").tobytes())
         digest.update(self.bars[OHLC].to_numpy(dtype="<f8").tobytes())
+        for name in [*ASK, "spread"]:
+            if name in self.extras:
+                digest.update(self.extras[name].to_numpy(dtype="<f8").tobytes())
         return digest.hexdigest()
+
+
+def scaled(table: pd.DataFrame, factor: float | np.ndarray | pd.Series) -> pd.DataFrame:
+    return table.assign(**{name: table[name] * factor for name in IN_PRICE if name in table})
 
 
 def bars_from_closes(closes: pd.Series) -> pd.DataFrame:

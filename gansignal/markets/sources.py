@@ -1,13 +1,16 @@
 """From any source to checked, repaired and resampled bars."""
 
+import dataclasses
+import datetime
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.markets.checks import impossible_rows, in_time_order, refuse_impossible_rows
-from gansignal.markets.ecb import CREDIT, ecb_fixings, ecb_pair
+from gansignal.markets.ecb import BUNDLED
 from gansignal.markets.frames import read_frame
 from gansignal.markets.history import OHLC, Prices, bars_from_closes, is_close_only
 from gansignal.markets.repairs import repair_bars, widen_ranges
@@ -21,16 +24,55 @@ DEFAULT_SYMBOL = "EURJPY"
 REPAIRED = "gansignal_repaired"
 
 
+Frames = pd.DataFrame | pd.Series | Mapping[str, pd.DataFrame | pd.Series]
+DEFAULT_START, DEFAULT_END = datetime.date(2023, 1, 1), datetime.date(2023, 12, 31)
+
+
+def period_of(
+    source: str, settings: DataSettings, to_latest: bool
+) -> tuple[datetime.date | None, datetime.date | None]:
+    start, end = settings.start, settings.end
+    # Yahoo keeps intraday bars for too short a time to reach the default year.
+    if source == "ecb" or (source == "yahoo" and settings.interval.strip()[-1:].lower() not in "mh"):
+        if start is None and (end or DEFAULT_END) >= DEFAULT_START:
+            start = DEFAULT_START
+        if end is None and not to_latest and start and start <= DEFAULT_END:
+            end = DEFAULT_END
+    return start, end
+
+
+def open_all_prices(
+    frames: Frames | None, settings: DataSettings, *, to_latest: bool = False
+) -> list[Prices]:
+    replace = dataclasses.replace
+    if isinstance(frames, Mapping):
+        return [prices_from_frame(frame, replace(settings, symbol=name)) for name, frame in frames.items()]
+    if frames is not None:
+        return [prices_from_frame(frames, settings)]
+    if len(settings.files) > 1:
+        return [open_prices(replace(settings, data=file)) for file in settings.files]
+    symbols = BUNDLED[settings.source or "ecb"].symbols if settings.symbol == "all" else settings.symbols
+    return [open_prices(replace(settings, symbol=symbol)) for symbol in symbols] or [open_prices(settings)]
+
+
+def only_one(histories: list[Prices]) -> Prices:
+    if len(histories) > 1:
+        raise InputError("There are several symbols. Choose one with --symbol.")
+    return histories[0]
+
+
 def open_prices(settings: DataSettings) -> Prices:
     """All the history that the chosen source has, whatever the period."""
     _refuse_idle_settings(settings)
     if settings.data is not None:
-        return _open_file(Path(settings.data).expanduser(), settings)
+        return _open_file(Path(settings.files[0]), settings)
     if settings.source == "yahoo":
         return _open_yahoo(settings)
-    pair = ecb_pair(settings.symbol or DEFAULT_SYMBOL)
-    bars, symbol = bars_from_closes(ecb_fixings(pair)), "".join(pair)
-    return _describe(bars, {}, settings, source="ecb", name=symbol, origin=CREDIT, symbol=symbol)
+    source = settings.source or "ecb"
+    rates = BUNDLED[source]
+    pair = rates.pair(settings.symbol or rates.default_symbol)
+    bars, symbol = bars_from_closes(rates.closes(pair)), "".join(pair)
+    return _describe(bars, {}, settings, source=source, name=symbol, origin=rates.credit, symbol=symbol)
 
 
 def load_prices(
@@ -58,9 +100,16 @@ def prices_from_frame(frame: pd.DataFrame | pd.Series, settings: DataSettings) -
     bars, repairs = _to_bars(rows, settings.repair, repaired=frame.attrs.get(REPAIRED, False))
     symbol = settings.symbol or rows.symbol or ""
     origin = "Prices passed from Python."
-    return _describe(
+    prices = _describe(
         bars, repairs, settings, source="frame", name=symbol or "prices", origin=origin, symbol=symbol
     )
+    if (
+        isinstance(frame, pd.DataFrame)
+        and isinstance(frame.index, pd.DatetimeIndex)
+        and frame.index.is_unique
+    ):
+        return dataclasses.replace(prices, extras=frame.drop(columns=OHLC, errors="ignore").tz_localize(None))
+    return prices
 
 
 def _refuse_idle_settings(settings: DataSettings) -> None:
@@ -144,5 +193,7 @@ def _describe(
         currency=pair.quote if pair else None,
         pip_size=pair.pip_size if pair else None,
         close_only=close_only,
+        symbol="".join(pair) if pair else symbol,
+        timezone=settings.timezone,
         repairs={what: count for what, count in repairs.items() if count},
     )
