@@ -10,7 +10,7 @@ _LOG2_E = 1.4426950408889634
 
 
 @inline
-def fade(x: Lanes) -> Lanes:
+def exp_minus_abs(x: Lanes) -> Lanes:
     """exp(-|x|), as 2^n x 2^f with n whole and f within a half of zero."""
     exponent = max(abs(x) * -_LOG2_E, -60.0)
     power = exponent + ROUNDER
@@ -22,12 +22,12 @@ def fade(x: Lanes) -> Lanes:
 @inline
 def softplus(x: Lanes) -> tuple[Lanes, Lanes]:
     """ln(1 + e^x) and its slope, the logistic function, from one exponential."""
-    return faded_softplus(x, fade(x))
+    return softplus_from(x, exp_minus_abs(x))
 
 
 @inline
-def faded_softplus(x: Lanes, e: Lanes) -> tuple[Lanes, Lanes]:
-    """The rest of `softplus`, given e = fade(x)."""
+def softplus_from(x: Lanes, e: Lanes) -> tuple[Lanes, Lanes]:
+    """The rest of `softplus`, given e = exp_minus_abs(x)."""
     z = e / (2.0 + e)  # ln(1 + e) = 2 atanh(z)
     square = z * z
     series = fma(fma(fma(0.35024398, square, 0.394341265), square, 0.666846409), square, 1.99999847)

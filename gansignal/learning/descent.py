@@ -1,6 +1,6 @@
 """Applies an optimizer's rule to a network.
 
-A network's state is four runs of rows, one after another: its parameters, the gradient summed so far,
+A network's state is four stretches of vectors, one after another: its parameters, the gradient summed so far,
 and the rule's two accumulators.
 """
 
@@ -11,20 +11,20 @@ import numpy as np
 from gansignal import optimizers
 from gansignal.compiler import inline, shared
 from gansignal.learning.lanes import Lanes, fma
-from gansignal.learning.rows import Rows, in_lanes
+from gansignal.learning.vectors import Vectors
 
-Descent = Callable[[int, Rows, np.ndarray, Lanes, Lanes, int], None]
+Descent = Callable[[int, Vectors, np.ndarray, Lanes, Lanes, int], None]
 
 STATE_PARTS = 4
-HUGE = 100  # a mean size of weight past which a run has diverged; sound ones stay near 1
+HUGE = 100  # a mean size of weight past which a training has diverged; sound ones stay near 1
 
 inline(optimizers.unbias)
 inline(optimizers.moments)
 
 
-def first_state(parameters: np.ndarray, width: int) -> np.ndarray:
-    """The state of a block whose runs begin at `parameters` (runs, parameters)."""
-    return in_lanes(np.pad(parameters, [(0, 0), (0, (STATE_PARTS - 1) * parameters.shape[1])]), width)
+def first_descent_state(parameters: np.ndarray) -> np.ndarray:
+    """The states of networks that begin at `parameters` (networks, parameters)."""
+    return np.pad(parameters, [(0, 0), (0, (STATE_PARTS - 1) * parameters.shape[1])]).astype(np.float32)
 
 
 def optimizer_index(name: str) -> int:
@@ -32,7 +32,7 @@ def optimizer_index(name: str) -> int:
 
 
 @inline
-def _no_rule(optimizer: int, state: Rows, mask: np.ndarray, rate: Lanes, decay: Lanes, count: int) -> None:
+def _no_rule(optimizer: int, state: Vectors, mask: np.ndarray, rate: Lanes, decay: Lanes, count: int) -> None:
     pass
 
 
@@ -40,7 +40,9 @@ def _with_rule(index: int, rule: optimizers.Rule, otherwise: Descent) -> Descent
     """Each rule gets a loop of its own, so that one kernel serves them all and the choice costs nothing."""
     inline(rule)
 
-    def descend(optimizer: int, state: Rows, mask: np.ndarray, rate: Lanes, decay: Lanes, count: int) -> None:
+    def descend(
+        optimizer: int, state: Vectors, mask: np.ndarray, rate: Lanes, decay: Lanes, count: int
+    ) -> None:
         if optimizer != index:
             otherwise(optimizer, state, mask, rate, decay, count)
             return

@@ -1,53 +1,103 @@
-"""Trains a block of GANs through a series of closes, and returns what they said at each bar."""
+"""Trains GANs through some bars, a block to a thread, and returns what they said at each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from gansignal.compiler import kernel
 from gansignal.learning.descent import HUGE
-from gansignal.learning.gan_block import GENERATOR_LOSS, WEIGHT_SIZE, first_block
+from gansignal.learning.gan_block import READINGS, GanBlock, gan_block
 from gansignal.learning.gan_kernel import advance
-from gansignal.learning.samples import scaled_changes, training_windows
+from gansignal.learning.gan_state import GanState
+from gansignal.learning.processor import NARROW, WIDE
+from gansignal.learning.samples import TrainingData
 from gansignal.learning.training import Training
-from gansignal.parallel import Tick, ignore
-from gansignal.settings.model import MIN_SAMPLES
+from gansignal.learning.vectors import aligned_zeros, out_of_lanes
+from gansignal.parallel import Tick, core_count, ignore, on_threads, part_of
 
 _WORK_PER_CALL = 10_000_000  # weights x samples; some hundredths of a second, so that Ctrl-C is heard
 
 
 class Outputs(NamedTuple):
-    """Arrays of (runs, bars). Outputs are NaN at a bar that may not vote, and losses where none trained."""
+    """Arrays of (trainings, bars). NaN at a bar that may not vote; the losses, at one that did not train."""
 
     logit: np.ndarray  # the generator's
     realism: np.ndarray  # the discriminator's logit for the generator's forecast
     lean: np.ndarray  # its logit for a rise, less that for a fall
-    unseen: np.ndarray  # how much the generator rests on the one change that the discriminator lacks
+    unseen: np.ndarray  # how much the generator rests on the one input that the discriminator lacks
     generator_loss: np.ndarray
     discriminator_loss: np.ndarray
     diverged: np.ndarray  # true from the bar at which the weights grew huge
 
 
-def train(closes: np.ndarray, first: int, runs: Sequence[Training], tick: Tick = ignore) -> Outputs:
-    """Train up to one wide block of runs, and return their outputs from bar `first` to the last."""
-    layout = runs[0].layout
-    changes, moving = scaled_changes(closes)
-    bars = np.arange(max(first - layout.warmup, 0), len(closes))
-    windows = training_windows(changes, bars, layout)
-    block = first_block(changes, int(bars[0]), windows, runs)
+Record = TypeVar("Record", Outputs, GanState)
 
-    compiled = kernel(advance, block.width, block.direct, block.scratch)
-    bar_work = len(block.weight_mask) * windows.sizes.clip(max=layout.epoch_samples).mean() * layout.epochs
+
+def sliced(record: Record, index: Any) -> Record:
+    return type(record)(*(values[index] for values in record))
+
+
+def joined(records: Sequence[Record], axis: int = 0) -> Record:
+    return type(records[0])(*(np.concatenate(parts, axis) for parts in zip(*records, strict=True)))
+
+
+def train(
+    data: TrainingData,
+    trainings: Sequence[Training],
+    state: GanState,
+    bar_count: int,
+    tick: Tick = ignore,
+    jobs: int | None = None,
+) -> tuple[Outputs, GanState]:
+    """Take trainings that share a recipe through their next `bar_count` bars. `state` is left as it was."""
+    size = NARROW if len(trainings) <= NARROW * (jobs or core_count()) else WIDE
+    starts = range(0, len(trainings), size)
+
+    def train_block(start: int, tick: Tick) -> tuple[Outputs, GanState]:
+        lanes = slice(start, start + size)
+        return _train_block(data, trainings[lanes], sliced(state, lanes), bar_count, tick)
+
+    if len(starts) == 1:
+        return train_block(0, tick)
+    blocks = dict(on_threads(train_block, starts, part_of(tick, 1 / len(starts)), jobs))
+    outputs, states = zip(*(blocks[start] for start in starts), strict=True)
+    return joined(outputs), joined(states)
+
+
+def _train_block(
+    data: TrainingData, trainings: Sequence[Training], state: GanState, bar_count: int, tick: Tick
+) -> tuple[Outputs, GanState]:
+    block, count = gan_block(data, trainings, state), len(trainings)
+    first_step = int(state.steps[0])
+    bars = data.first_bar + first_step + np.arange(bar_count)
+    in_lanes = _advance(block, first_step, data.windows[bars], tick)
+    readings = dict(zip(READINGS, out_of_lanes(in_lanes, count).transpose(2, 0, 1), strict=True))
+
+    huge = ~(readings.pop("weight_size") < HUGE * 2 * len(block.settings.weight_mask))
+    diverged = np.logical_or.accumulate(huge, axis=1) | state.diverged[:, None]
+    for name, values in readings.items():
+        values[:, data.windows[bars] == 0 if name.endswith("loss") else ~data.may_vote[bars]] = np.nan
+    return Outputs(**readings, diverged=diverged), GanState(
+        generator=out_of_lanes(block.state.generator, count),
+        discriminator=out_of_lanes(block.state.discriminator, count),
+        updates=np.tile(block.state.updates, (count, 1)),
+        steps=state.steps + bar_count,
+        diverged=diverged[:, -1],
+    )
+
+
+def _advance(block: GanBlock, first_step: int, windows: np.ndarray, tick: Tick) -> np.ndarray:
+    """Run the kernel over the bars that have these `windows`, and return (bars, readings, lanes)."""
+    settings = block.settings
+    compiled = kernel(advance, block.width, settings.direct, block.scratch.network_size)
+    bar_work = (
+        len(settings.weight_mask) * windows.clip(max=settings.epoch_samples).mean() * len(settings.rates)
+    )
     stride = max(1, int(_WORK_PER_CALL / (bar_work + 1)))
-    for begin in range(0, len(bars), stride):
-        end = min(begin + stride, len(bars))
-        compiled(block, begin, end)
-        tick((end - begin) / len(bars))
-
-    readings = block.readings[..., : len(runs)]
-    readings[~moving[bars] | (bars - layout.lags < MIN_SAMPLES), :GENERATOR_LOSS] = np.nan
-    readings[windows.sizes == 0, GENERATOR_LOSS:WEIGHT_SIZE] = np.nan
-    *outputs, weight_size = readings.transpose(1, 2, 0)
-    diverged = np.logical_or.accumulate(~(weight_size < HUGE * 2 * len(block.weight_mask)), axis=1)
-    return Outputs(*(np.ascontiguousarray(values[:, first - bars[0] :]) for values in [*outputs, diverged]))
+    readings = aligned_zeros(len(windows), len(READINGS), block.width)
+    for begin in range(0, len(readings), stride):
+        part = readings[begin : begin + stride]
+        compiled(block, first_step + begin, part)
+        tick(len(part) / len(readings))
+    return readings

@@ -1,4 +1,4 @@
-"""A block of GANs as its kernel takes it: the whole state, so that training can stop after any bar."""
+"""A block of trainings as the kernel takes it. Arrays by training have the lanes on their last axis."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,103 +6,111 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.compiler import inline
-from gansignal.learning.descent import first_state, optimizer_index
+from gansignal.learning.descent import optimizer_index
 from gansignal.learning.fixed import Fixed
-from gansignal.learning.layers import weight_mask
+from gansignal.learning.gan_state import GanState, network_mask
 from gansignal.learning.network import Network, network, scratch_size
 from gansignal.learning.processor import block_width
-from gansignal.learning.rows import Rows, aligned_zeros, in_lanes, rows_of
-from gansignal.learning.samples import Windows
+from gansignal.learning.samples import TrainingData
 from gansignal.learning.training import Training
+from gansignal.learning.vectors import Vectors, aligned_zeros, in_lanes, vectors_of
 from gansignal.settings.model import MAX_HIDDEN, MAX_LAGS, ModelSettings
 
-# The discriminator's loss weights for the real, the generated and the mirrored candidate.
-WITH_MIRROR = (2.0, 0.2, 1.8)
-WITHOUT_MIRROR = (1.0, 1.0, 0.0)
+GENERATOR, DISCRIMINATOR = 0, 1
 
 # What each bar records.
-LOGIT, REALISM, LEAN, UNSEEN, GENERATOR_LOSS, DISCRIMINATOR_LOSS, WEIGHT_SIZE = range(7)
-READINGS = 7
+READINGS = ("logit", "realism", "lean", "unseen", "generator_loss", "discriminator_loss", "weight_size")
+LOGIT, REALISM, LEAN, UNSEEN, GENERATOR_LOSS, DISCRIMINATOR_LOSS, WEIGHT_SIZE = range(len(READINGS))
 
 
-class Block(NamedTuple):
-    """From `seeds` on, arrays have the lanes on their last axis."""
+class LossWeights(NamedTuple):
+    """The discriminator's, by candidate."""
 
-    width: Fixed
+    real: float
+    generated: float
+    mirrored: float
+
+
+WITH_MIRROR = LossWeights(real=2.0, generated=0.2, mirrored=1.8)
+WITHOUT_MIRROR = LossWeights(real=1.0, generated=1.0, mirrored=0.0)
+
+
+class LaneSettings(NamedTuple):
     direct: Fixed  # 1 for SGD on single samples, which goes straight into the weights
-    scratch: Fixed
-    lags: int  # Fixed for the usual shape, which is unrolled; one more kernel serves all others
+    input_count: int  # Fixed for the usual shape, which is unrolled; one more kernel serves all others
     units: int
+    weight_mask: np.ndarray
     epoch_samples: int
     batch_size: int
     optimizer: int
-    loss_weights: tuple[float, float, float]
+    loss_weights: LossWeights
     adversarial: bool
-    changes: np.ndarray
-    first_bar: int
-    windows: np.ndarray  # by bar of training
-    drifts: np.ndarray
-    weight_mask: np.ndarray
-    updates: np.ndarray  # how many the generator and the discriminator have had
     seeds: np.ndarray
     rates: np.ndarray  # by epoch
-    strengths: np.ndarray  # the generator's decay, the discriminator's, and the adversarial weight
+    decays: np.ndarray  # by network
+    adversarial_weights: np.ndarray
+
+
+class LaneState(NamedTuple):
     generator: np.ndarray
     discriminator: np.ndarray
+    updates: np.ndarray  # by network; the same in every lane
+
+
+class Scratch(NamedTuple):
+    network_size: Fixed  # how many vectors a network's activations take on the stack
     coins: np.ndarray
     forecasts: np.ndarray  # by sample of a batch
     errors: np.ndarray  # the generator's, likewise
-    readings: np.ndarray  # by bar of training
 
 
-def first_block(changes: np.ndarray, first_bar: int, windows: Windows, runs: Sequence[Training]) -> Block:
-    layout, width = runs[0].layout, block_width(len(runs))
-    usual = (layout.lags, layout.hidden) == (ModelSettings.lags, ModelSettings.hidden)
-    count = Fixed if usual else int
-    mask = weight_mask([layout.lags, layout.hidden, 1])
-    parameters = np.array([first_parameters(run, mask) for run in runs])
-    strengths = [(run.generator_decay, run.discriminator_decay, run.adversarial_weight) for run in runs]
-    return Block(
-        width=Fixed(width),
-        direct=Fixed(layout.optimizer == "sgd" and layout.batch_size == 1),
-        scratch=Fixed(
-            scratch_size(layout.lags, layout.hidden) if usual else scratch_size(MAX_LAGS, MAX_HIDDEN)
-        ),
-        lags=count(layout.lags),
-        units=count(layout.hidden),
-        epoch_samples=layout.epoch_samples,
-        batch_size=layout.batch_size,
-        optimizer=optimizer_index(layout.optimizer),
-        loss_weights=WITH_MIRROR if layout.mirrored_fakes else WITHOUT_MIRROR,
-        adversarial=any(run.adversarial_weight for run in runs),
-        changes=changes,
-        first_bar=first_bar,
-        windows=windows.sizes,
-        drifts=windows.drifts,
-        weight_mask=mask,
-        updates=np.zeros(2, np.int64),
-        seeds=np.resize(np.array([run.seed for run in runs], np.int64), width),
-        rates=in_lanes([run.rates for run in runs], width),
-        strengths=in_lanes(strengths, width),
-        generator=first_state(parameters[:, 0], width),
-        discriminator=first_state(parameters[:, 1], width),
-        coins=aligned_zeros(width),
-        forecasts=aligned_zeros(layout.batch_size, width),
-        errors=aligned_zeros(layout.batch_size, width),
-        readings=aligned_zeros(len(windows.sizes), READINGS, width),
+class GanBlock(NamedTuple):
+    width: Fixed
+    settings: LaneSettings
+    data: TrainingData
+    state: LaneState
+    scratch: Scratch
+
+
+def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState) -> GanBlock:
+    recipe, width = trainings[0].recipe, block_width(len(trainings))
+    shape = recipe.lags, recipe.hidden
+    usual = shape == (ModelSettings.lags, ModelSettings.hidden)
+    input_count, units = map(Fixed if usual else int, shape)
+    settings = LaneSettings(
+        direct=Fixed(recipe.optimizer == "sgd" and recipe.batch_size == 1),
+        input_count=input_count,
+        units=units,
+        weight_mask=network_mask(recipe),
+        epoch_samples=recipe.epoch_samples,
+        batch_size=recipe.batch_size,
+        optimizer=optimizer_index(recipe.optimizer),
+        loss_weights=WITH_MIRROR if recipe.mirrored_fakes else WITHOUT_MIRROR,
+        adversarial=any(training.adversarial_weight for training in trainings),
+        seeds=np.resize(np.array([training.seed for training in trainings], np.int64), width),
+        rates=in_lanes([training.rates for training in trainings], width),
+        decays=in_lanes([(each.generator_decay, each.discriminator_decay) for each in trainings], width),
+        adversarial_weights=in_lanes([training.adversarial_weight for training in trainings], width),
     )
-
-
-def first_parameters(run: Training, mask: np.ndarray) -> np.ndarray:
-    """The generator's and the discriminator's."""
-    jitter = np.random.default_rng(run.seed).uniform(-1, 1, (2, len(mask)))
-    return np.where(mask, run.initial_weight + run.weight_jitter * jitter, run.initial_bias)
+    lane_state = LaneState(
+        generator=in_lanes(state.generator, width),
+        discriminator=in_lanes(state.discriminator, width),
+        updates=state.updates[0].copy(),
+    )
+    scratch = Scratch(
+        network_size=Fixed(scratch_size(*shape) if usual else scratch_size(MAX_LAGS, MAX_HIDDEN)),
+        coins=aligned_zeros(width),
+        forecasts=aligned_zeros(recipe.batch_size, width),
+        errors=aligned_zeros(recipe.batch_size, width),
+    )
+    return GanBlock(Fixed(width), settings, data, lane_state, scratch)
 
 
 @inline
-def networks(block: Block, scratch: Rows, other_scratch: Rows) -> tuple[Network, Network]:
+def networks(block: GanBlock, scratch: Vectors, other_scratch: Vectors) -> tuple[Network, Network]:
     """The generator and the discriminator, inside a kernel."""
+    input_count, units = block.settings.input_count, block.settings.units
     return (
-        network(block.lags, block.units, rows_of(block.generator, block.width), scratch),
-        network(block.lags, block.units, rows_of(block.discriminator, block.width), other_scratch),
+        network(input_count, units, vectors_of(block.state.generator, block.width), scratch),
+        network(input_count, units, vectors_of(block.state.discriminator, block.width), other_scratch),
     )

@@ -1,7 +1,7 @@
-"""A vector type for Numba: one float32 for each run of a block, so that kernels read as scalar arithmetic.
+"""A vector type for Numba: a float32 for each training of a block, so that kernels read as scalar code.
 
 `Lanes` is LLVM's `<width x float>`, which it lowers to whatever the processor has. No operation reorders
-arithmetic and only `pool` mixes lanes, so a run's result depends on neither its neighbours nor the width.
+arithmetic and only `pool` mixes lanes, so a training depends on neither its neighbours nor the width.
 """
 
 import itertools

@@ -7,7 +7,7 @@ import numpy as np
 
 from gansignal.compiler import inline
 from gansignal.learning.lanes import Lanes, fma
-from gansignal.learning.rows import Rows
+from gansignal.learning.vectors import Vectors
 
 
 def weight_mask(sizes: Sequence[int]) -> np.ndarray:
@@ -26,7 +26,7 @@ def layer_size(input_count: int, units: int) -> int:
 
 
 @inline
-def dense(layer: Rows, inputs: Rows, input_count: int, sums: Rows, units: int) -> None:
+def dense(layer: Vectors, inputs: Vectors, input_count: int, sums: Vectors, units: int) -> None:
     for unit in range(units):
         weights = layer + layer_size(input_count, unit)
         total = weights[input_count]
@@ -36,7 +36,7 @@ def dense(layer: Rows, inputs: Rows, input_count: int, sums: Rows, units: int) -
 
 
 @inline
-def pass_back(layer: Rows, errors: Rows, units: int, slopes: Rows, input_count: int) -> None:
+def pass_back(layer: Vectors, errors: Vectors, units: int, slopes: Vectors, input_count: int) -> None:
     """Turn the `slopes` of the layer below into its errors, given this layer's."""
     for i in range(input_count):
         total = layer[i] * errors[0]
@@ -46,7 +46,9 @@ def pass_back(layer: Rows, errors: Rows, units: int, slopes: Rows, input_count: 
 
 
 @inline
-def add_gradient(target: Rows, keep: Lanes, errors: Rows, units: int, inputs: Rows, input_count: int) -> None:
+def add_gradient(
+    target: Vectors, keep: Lanes, errors: Vectors, units: int, inputs: Vectors, input_count: int
+) -> None:
     """Add the layer's gradient to `target`, after scaling its weights by `keep`.
 
     With a buffer as the target and `keep` 1, this sums a batch. With the layer itself, errors times

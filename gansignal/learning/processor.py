@@ -17,8 +17,8 @@ WIDE = 32
 FLUSH_DENORMALS = 0x9FC0  # x86's default control word, with flush-to-zero and denormals-are-zero
 
 
-def block_width(runs: int) -> int:
-    return NARROW if runs <= NARROW else WIDE
+def block_width(trainings: int) -> int:
+    return NARROW if trainings <= NARROW else WIDE
 
 
 @intrinsic

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from gansignal.compiler import kernel
-from gansignal.learning.descent import HUGE, first_state, optimizer_index
+from gansignal.learning.descent import HUGE, first_descent_state, optimizer_index
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.layers import parameter_count, weight_mask
-from gansignal.learning.regression_kernel import Block, learn, measure
-from gansignal.learning.regression_lanes import LanePerRow, LanePerRun, Split
-from gansignal.learning.rows import aligned_zeros
+from gansignal.learning.regression_kernel import RegressionBlock, learn, measure
+from gansignal.learning.regression_lanes import LanePerRow, LanePerTraining, Split
+from gansignal.learning.vectors import aligned_zeros, in_lanes
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.parallel import Tick, ignore
 from gansignal.settings import FitSettings
@@ -22,11 +22,14 @@ _WORK_PER_CALL = 20_000_000  # weights x steps; some hundredths of a second, so 
 _LARGE_NETWORK = 200  # parameters
 
 
-def layout_for(inputs: int, settings: FitSettings) -> type[LanePerRow] | type[LanePerRun]:
-    """It follows from the settings alone, so a run's result does not depend on how many others there are."""
+def lanes_for(inputs: int, settings: FitSettings) -> type[LanePerRow] | type[LanePerTraining]:
+    """It follows from the settings alone, so a training does not depend on how many others there are."""
     shareable = isinstance(settings.batch_size, str) or settings.batch_size >= LanePerRow.width
     large = parameter_count([inputs, *settings.hidden, 1]) >= _LARGE_NETWORK
-    return LanePerRow if shareable and large else LanePerRun
+    return LanePerRow if shareable and large else LanePerTraining
+
+
+layout_for = lanes_for
 
 
 def train(
@@ -34,15 +37,15 @@ def train(
 ) -> np.ndarray:
     """Mean squared errors in the target's units, as (splits, epochs, training or held out); NaN if diverged.
 
-    The target is the table's last column. There are at most as many splits as the layout has `runs`.
+    The target is the table's last column. There are at most as many splits as `lanes_for` has `trainings`.
     """
     sizes, rows = [table.shape[1] - 1, *settings.hidden, 1], len(splits[0].train)
     parts, variances = zip(*(_standardized(table, split) for split in splits), strict=True)
     batch_size = rows if isinstance(settings.batch_size, str) else min(settings.batch_size, rows)
-    lanes = layout_for(sizes[0], settings)(parts, batch_size)
+    lanes = lanes_for(sizes[0], settings)(parts, batch_size)
     pooled, width, mask = isinstance(lanes, LanePerRow), lanes.width, weight_mask(sizes)
     parameters = [first_parameters(sizes, split.seed) for split in splits] * (width if pooled else 1)
-    block = Block(
+    block = RegressionBlock(
         width=Fixed(width),
         pooled=pooled,
         training_steps=lanes.training_steps,
@@ -51,7 +54,7 @@ def train(
         weight_mask=mask,
         activation=ACTIVATIONS.index(settings.activation),
         optimizer=optimizer_index(optimizer),
-        state=first_state(np.array(parameters), width),
+        state=in_lanes(first_descent_state(np.array(parameters)), width),
         values=aligned_zeros(sum(sizes), width),
         slopes=aligned_zeros(sum(sizes), width),
     )
@@ -71,10 +74,10 @@ def train(
             )
             tick(0)
 
-    by_run = losses.sum(axis=-1, dtype=float)[None] if pooled else np.moveaxis(losses, -1, 0)[: len(splits)]
+    by_split = losses.sum(axis=-1, dtype=float)[None] if pooled else np.moveaxis(losses, -1, 0)[: len(splits)]
     weight_sizes = np.abs(block.state[: len(mask), : len(splits)]).mean(axis=0, dtype=float)
-    sound = (weight_sizes < HUGE) & np.isfinite(by_run[:, -1]).all(axis=1)
-    return by_run * np.where(sound, variances, np.nan)[:, None, None]
+    sound = (weight_sizes < HUGE) & np.isfinite(by_split[:, -1]).all(axis=1)
+    return by_split * np.where(sound, variances, np.nan)[:, None, None]
 
 
 def _standardized(table: np.ndarray, split: Split) -> tuple[tuple[np.ndarray, ...], float]:
@@ -83,7 +86,7 @@ def _standardized(table: np.ndarray, split: Split) -> tuple[tuple[np.ndarray, ..
     centre, scale = training.mean(axis=0), np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), 1)
     parts = (
         np.column_stack([(table[rows] - centre) / scale, np.full(len(rows), 1 / len(rows))])
-        for rows in split[:2]
+        for rows in (split.train, split.held_out)
     )
     return tuple(part.astype(np.float32) for part in parts), scale[-1] ** 2
 

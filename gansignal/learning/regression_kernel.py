@@ -1,4 +1,4 @@
-"""The training loop of a regression network of any depth, compiled, for a block of runs."""
+"""The training loop of a regression network of any depth, compiled, for a block of trainings."""
 
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ from gansignal.learning.fixed import Fixed
 from gansignal.learning.lanes import Lanes, fma, pool
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
-from gansignal.learning.rows import Rows, rows_of
+from gansignal.learning.vectors import Vectors, vectors_of
 from gansignal.settings.fit import ACTIVATIONS
 
 _RELU, _SOFTPLUS, _TANH = map(ACTIVATIONS.index, ("relu", "softplus", "tanh"))
 
 
-class Block(NamedTuple):
-    """A block's whole state. From `state` on, arrays have the lanes on their last axis."""
+class RegressionBlock(NamedTuple):
+    """From `state` on, arrays have the lanes on their last axis."""
 
     width: Fixed
     pooled: bool  # whether the lanes are copies of one network, which share out each batch
@@ -34,16 +34,22 @@ class Block(NamedTuple):
 
 
 def learn(
-    block: Block, table: np.ndarray, order: np.ndarray, begin: int, end: int, epoch: int, rate: float
+    block: RegressionBlock,
+    table: np.ndarray,
+    order: np.ndarray,
+    begin: int,
+    end: int,
+    epoch: int,
+    rate: float,
 ) -> None:
     """Train on a stretch of an epoch's `order` of steps. A batch may carry on in the next call."""
     float_mode = swap_float_mode(FLUSH_DENORMALS)
-    state, inputs, size = rows_of(block.state, block.width), block.sizes[0], block.batch_steps
-    gradient, zero = state + len(block.weight_mask), 0.0 * rows_of(table, block.width)[0]
+    state, inputs, size = vectors_of(block.state, block.width), block.sizes[0], block.batch_steps
+    gradient, zero = state + len(block.weight_mask), 0.0 * vectors_of(table, block.width)[0]
     for i in range(begin, end):
         batch = i // size
         count = min(size, len(order) - batch * size)
-        row = rows_of(table, block.width) + order[i] * (inputs + 2)
+        row = vectors_of(table, block.width) + order[i] * (inputs + 2)
         weight = row[inputs + 1] if block.pooled else zero + 1.0 / count
         _backward(block, gradient, (_forward(block, row) - row[inputs]) * weight)
         if i + 1 == batch * size + count:
@@ -54,22 +60,22 @@ def learn(
     swap_float_mode(float_mode)
 
 
-def measure(block: Block, table: np.ndarray, begin: int, end: int, losses: np.ndarray) -> None:
+def measure(block: RegressionBlock, table: np.ndarray, begin: int, end: int, losses: np.ndarray) -> None:
     """Add the weighted squared errors of a stretch of steps to the training and the held-out loss."""
-    inputs, totals = block.sizes[0], rows_of(losses, block.width)
+    inputs, totals = block.sizes[0], vectors_of(losses, block.width)
     for i in range(begin, end):
-        row = rows_of(table, block.width) + i * (inputs + 2)
+        row = vectors_of(table, block.width) + i * (inputs + 2)
         error = _forward(block, row) - row[inputs]
         part = int(i >= block.training_steps)
         totals[part] = fma(error * error, row[inputs + 1], totals[part])
 
 
 @inline
-def _memory(block: Block) -> tuple[Rows, Rows, Rows]:
+def _memory(block: RegressionBlock) -> tuple[Vectors, Vectors, Vectors]:
     return (
-        rows_of(block.state, block.width),
-        rows_of(block.values, block.width),
-        rows_of(block.slopes, block.width),
+        vectors_of(block.state, block.width),
+        vectors_of(block.values, block.width),
+        vectors_of(block.slopes, block.width),
     )
 
 
@@ -83,7 +89,7 @@ def _activate(activation: int, x: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def _forward(block: Block, row: Rows) -> Lanes:
+def _forward(block: RegressionBlock, row: Vectors) -> Lanes:
     sizes, (layer, values, slopes) = block.sizes, _memory(block)
     for i in range(sizes[0]):
         values[i] = row[i]
@@ -98,7 +104,7 @@ def _forward(block: Block, row: Rows) -> Lanes:
 
 
 @inline
-def _backward(block: Block, gradient: Rows, error: Lanes) -> None:
+def _backward(block: RegressionBlock, gradient: Vectors, error: Lanes) -> None:
     sizes, (layers, values, slopes) = block.sizes, _memory(block)
     parameter, unit = len(block.weight_mask), len(block.values) - 1
     slopes[unit] = error

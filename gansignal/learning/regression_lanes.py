@@ -6,21 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.learning.processor import NARROW
-from gansignal.learning.rows import aligned_zeros
+from gansignal.learning.vectors import aligned_zeros
 
 
 class Split(NamedTuple):
-    """The rows that one run trains on and those that it is judged on."""
+    """The rows that one network trains on and those that it is judged on."""
 
     train: np.ndarray
     held_out: np.ndarray
     seed: int
 
 
-class LanePerRun:
-    """Each run has a lane, and a step is one row of each. The runs train on equally many rows."""
+class LanePerTraining:
+    """Each training has a lane, and a step is one row of each. They all have equally many rows."""
 
-    width = runs = NARROW
+    width = trainings = runs = NARROW
 
     def __init__(self, parts: Sequence[tuple[np.ndarray, ...]], batch_size: int) -> None:
         self.training_steps, self.batch_steps = len(parts[0][0]), batch_size
@@ -35,12 +35,13 @@ class LanePerRun:
 
 
 class LanePerRow:
-    """One run has all the lanes, each with a copy of the network, and they share out the rows of a batch.
+    """One training has all the lanes, each with a copy of the network, and they share out a batch's rows.
 
     A large network spends most of its time on arithmetic, which spare lanes would waste.
     """
 
-    width, runs = 8, 1  # the same on every processor, as the sum over lanes depends on it
+    width = 8  # the same on every processor, as the sum over lanes depends on it
+    trainings = runs = 1
 
     def __init__(self, parts: Sequence[tuple[np.ndarray, ...]], batch_size: int) -> None:
         ((training, held_out),) = parts

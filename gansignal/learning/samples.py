@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.learning.training import Layout
+from gansignal.learning.training import Recipe
 from gansignal.settings.model import MIN_SAMPLES
 
 VOLATILITY_BARS = 60
@@ -27,22 +27,31 @@ def scaled_changes(closes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.tanh(returns / np.where(moving, volatility, 1)).astype(np.float32), moving
 
 
-class Windows(NamedTuple):
-    """What each bar trains on."""
+class TrainingData(NamedTuple):
+    """Arrays by bar, history included. The sample that ends at bar b is inputs[b - 1] with moves[b]."""
 
-    sizes: np.ndarray  # how many of the latest samples; 0 where it does not train
-    drifts: np.ndarray  # what is taken off their targets
+    first_bar: int  # of training
+    inputs: np.ndarray  # (bars, inputs), known at the bar's close
+    moves: np.ndarray
+    may_vote: np.ndarray
+    windows: np.ndarray  # how many of the latest samples the bar trains on; 0 where it does not train
+    drifts: np.ndarray  # what is taken off their moves
 
 
-def training_windows(changes: np.ndarray, bars: np.ndarray, layout: Layout) -> Windows:
-    """`bars` are those from the first of training on. A window of nothing but zeros is not trained on."""
-    sizes = _since_break(
-        changes, bars, layout.lags, np.clip(bars - layout.lags, 0, layout.window), layout.window
-    )
-    moves = np.concatenate([[0], np.cumsum(changes != 0)])
-    moved = moves[bars + 1] > moves[np.maximum(bars + 1 - sizes - layout.lags, 0)]
-    sizes = np.where(moved & ((bars - bars[0]) % layout.retrain_every == 0), sizes, 0)
-    return Windows(sizes, _chance_drift(changes, bars, sizes, layout.drift_sigmas))
+def training_data(closes: np.ndarray, first: int, recipe: Recipe, steps_done: int = 0) -> TrainingData:
+    """For a period that begins at bar `first`. The bars of the first `steps_done` steps get no window."""
+    changes, moving = scaled_changes(closes)
+    first_bar, lags = max(first - recipe.warmup, 0), recipe.lags
+    bars = np.arange(first_bar + steps_done, len(closes))
+    sizes = _since_break(changes, bars, lags, np.clip(bars - lags, 0, recipe.window), recipe.window)
+    move_counts = np.concatenate([[0], np.cumsum(changes != 0)])
+    moved = move_counts[bars + 1] > move_counts[np.maximum(bars + 1 - sizes - lags, 0)]
+    windows, drifts = np.zeros(len(closes), np.int64), np.zeros(len(closes), np.float32)
+    windows[bars] = np.where(moved & ((bars - first_bar) % recipe.retrain_every == 0), sizes, 0)
+    drifts[bars] = _chance_drift(changes, bars, windows[bars], recipe.drift_sigmas)
+    inputs = np.lib.stride_tricks.sliding_window_view(np.pad(changes, (lags - 1, 0)), lags).copy()
+    may_vote = moving & (np.arange(len(closes)) - lags >= MIN_SAMPLES)
+    return TrainingData(first_bar, inputs, changes, may_vote, windows, drifts)
 
 
 def _chance_drift(changes: np.ndarray, bars: np.ndarray, sizes: np.ndarray, sigmas: float) -> np.ndarray:

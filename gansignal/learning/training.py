@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from gansignal.settings import ModelSettings
 
 
-class Layout(NamedTuple):
-    """What the runs of a block must have in common."""
+class Recipe(NamedTuple):
+    """What the trainings of a block must have in common."""
 
     lags: int
     hidden: int
@@ -22,9 +22,9 @@ class Layout(NamedTuple):
 
 
 class Training(NamedTuple):
-    """All that decides a training. Settings that differ in nothing else give equal runs."""
+    """One pair of networks under one seed. Equal trainings give equal outputs."""
 
-    layout: Layout
+    recipe: Recipe
     rates: tuple[float, ...]
     initial_weight: float
     weight_jitter: float
@@ -39,5 +39,5 @@ class Training(NamedTuple):
         whole = settings.epoch_samples
         batch_size = whole if isinstance(settings.batch_size, str) else min(settings.batch_size, whole)
         values: dict[str, Any] = vars(settings) | {"batch_size": batch_size, "rates": settings.rates}
-        layout = Layout(*(values[name] for name in Layout._fields))
-        return cls(layout, *(values[name] for name in cls._fields[1:]))
+        values["recipe"] = Recipe(**{name: values[name] for name in Recipe._fields})
+        return cls(**{name: values[name] for name in cls._fields})

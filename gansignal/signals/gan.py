@@ -4,19 +4,19 @@ import dataclasses
 import math
 import statistics
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
-import numpy as np
-
-from gansignal.learning.gan import Outputs, train
-from gansignal.learning.processor import NARROW, WIDE
-from gansignal.learning.training import Layout, Training
+from gansignal.learning.ensembles import Ensemble, Progress, different_trainings, train_ensembles
+from gansignal.learning.gan import sliced
+from gansignal.learning.processor import WIDE
+from gansignal.learning.samples import training_data
+from gansignal.learning.training import Recipe, Training
 from gansignal.markets.market import Market
-from gansignal.parallel import Tick, core_count, ignore, on_threads, part_of
+from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import ModelSettings, Settings
 from gansignal.settings.group import declared_fields
 from gansignal.settings.model import MIN_SAMPLES
-from gansignal.signals.signal import SIGNALS, Signal
+from gansignal.signals.signal import SIGNALS, Signal, State
 from gansignal.signals.veto import votes_of
 from gansignal.signals.votes import Votes
 
@@ -49,24 +49,24 @@ class Gan(Signal):
 
     @property
     def history(self) -> int:
-        return self.training.layout.lags + MIN_SAMPLES + 1
+        return self.training.recipe.lags + MIN_SAMPLES + 1
 
     @property
     def rates(self) -> tuple[float, ...]:
         return self.training.rates
 
     @property
-    def members(self) -> list[Training]:
+    def members(self) -> Ensemble:
         """The trainings that vote as one. Two seeds share none."""
         first = self.training.seed * self.ensemble
-        return [self.training._replace(seed=first + member) for member in range(self.ensemble)]
+        return tuple(self.training._replace(seed=first + member) for member in range(self.ensemble))
 
     def with_seed(self, seed: int) -> Self:
         return dataclasses.replace(self, training=self.training._replace(seed=seed))
 
     def controls(self, settings: Settings) -> dict[str, Signal]:
-        layout = self.training.layout._replace(epochs=1, epoch_samples=1)
-        idle = self.training._replace(layout=layout, rates=(0.0,))
+        recipe = self.training.recipe._replace(epochs=1, epoch_samples=1)
+        idle = self.training._replace(recipe=recipe, rates=(0.0,))
         controls: dict[str, Signal] = {
             "untrained networks": dataclasses.replace(self, training=idle),
             "no veto": dataclasses.replace(self, agreement="none"),
@@ -83,71 +83,73 @@ class Gan(Signal):
     @classmethod
     def batches(cls, signals: Sequence[Self]) -> Iterator[list[Self]]:
         """Each fills the lanes of a wide block. Signals that differ only in their veto share lanes."""
-        teams: dict[Layout, dict[tuple[Training, int], list[Self]]] = {}
-        for signal in signals:
-            alike = teams.setdefault(signal.training.layout, {})
-            alike.setdefault((signal.training, signal.ensemble), []).append(signal)
-        for alike in teams.values():
+        for alike in _by_recipe(signals).values():
+            by_members: dict[Ensemble, list[Self]] = {}
+            for signal in alike:
+                by_members.setdefault(signal.members, []).append(signal)
             batch: list[Self] = []
             free = WIDE
-            for (_, lanes), sharing in alike.items():
-                if batch and free < lanes:
+            for members, sharing in by_members.items():
+                if batch and free < len(members):
                     yield batch
                     batch, free = [], WIDE
-                batch, free = batch + sharing, free - lanes
+                batch, free = batch + sharing, free - len(members)
             yield batch
 
     @classmethod
     def cast_all(cls, market: Market, signals: Sequence[Self], tick: Tick, jobs: int | None) -> list[Votes]:
-        votes = {}
-        for layout, trainings in _by_layout(signals).items():
-            alike = [signal for signal in signals if signal.training.layout == layout]
-            outputs = _train(market, trainings, part_of(tick, len(alike) / len(signals)), jobs)
-            lanes = {training: lane for lane, training in enumerate(trainings)}
-            for signal in alike:
-                members = [lanes[training] for training in signal.members]
-                votes[signal] = votes_of(outputs, members, signal.agreement, signal.divergence)
+        votes: dict[Gan, Votes] = {}
+        for alike in _by_recipe(signals).values():
+            cast, _ = _cast_alike(market, alike, None, part_of(tick, len(alike) / len(signals)), jobs)
+            votes |= dict(zip(alike, cast, strict=True))
         return [votes[signal] for signal in signals]
+
+    def carry_on(
+        self, market: Market, seeds: Sequence[int], state: State | None, tick: Tick = ignore
+    ) -> tuple[list[Votes], State]:
+        market.require_history(self.history)
+        earlier = Progress.from_arrays(state) if state else None
+        votes, progress = _cast_alike(market, [self.with_seed(seed) for seed in seeds], earlier, tick, None)
+        return votes, progress.arrays()
 
     @classmethod
     def seconds(cls, market: Market, signals: Sequence[Self]) -> float:
         total = 0.0
-        for layout, trainings in _by_layout(signals).items():
+        for recipe, alike in _by_recipe(signals).items():
+            trainings = different_trainings([signal.members for signal in alike])
             lanes = _FREE_LANES * math.ceil(len(trainings) / _FREE_LANES)
-            bars = (len(market.times) + layout.warmup) / layout.retrain_every
-            steps = bars * layout.epochs * min(layout.epoch_samples, layout.window)
-            total += lanes * steps * layout.hidden * (layout.lags + 2) * _SECONDS_A_WEIGHT
+            bars = (len(market.times) + recipe.warmup) / recipe.retrain_every
+            steps = bars * recipe.epochs * min(recipe.epoch_samples, recipe.window)
+            total += lanes * steps * recipe.hidden * (recipe.lags + 2) * _SECONDS_A_WEIGHT
         return total
 
     @property
     def divergence(self) -> str:
         return (
-            f"Training diverged under {self.label} with {self.training.layout.optimizer} at rates up to "
+            f"Training diverged under {self.label} with {self.training.recipe.optimizer} at rates up to "
             f"{max(self.rates):g}, so there is no result. Lower lr."
         )
 
 
 SIGNALS["gan"] = Gan.of
+AnyGan = TypeVar("AnyGan", bound=Gan)
 
 
-def _by_layout(signals: Sequence[Gan]) -> dict[Layout, list[Training]]:
-    """Each different training once."""
-    layouts: dict[Layout, list[Training]] = {}
-    for training in dict.fromkeys(member for signal in signals for member in signal.members):
-        layouts.setdefault(training.layout, []).append(training)
-    return layouts
+def _by_recipe(signals: Sequence[AnyGan]) -> dict[Recipe, list[AnyGan]]:
+    recipes: dict[Recipe, list[AnyGan]] = {}
+    for signal in signals:
+        recipes.setdefault(signal.training.recipe, []).append(signal)
+    return recipes
 
 
-def _train(market: Market, trainings: Sequence[Training], tick: Tick, jobs: int | None) -> Outputs:
-    """The outputs of any number of trainings that share a layout, in their order."""
-    closes = market.prices.bars["Close"].to_numpy()
-    size = NARROW if len(trainings) <= NARROW * (jobs or core_count()) else WIDE
-    starts = range(0, len(trainings), size)
-
-    def train_block(start: int, tick: Tick) -> Outputs:
-        return train(closes, market.first, trainings[start : start + size], tick)
-
-    if len(starts) == 1:
-        return train_block(0, tick)
-    blocks = dict(on_threads(train_block, starts, part_of(tick, 1 / len(starts)), jobs))
-    return Outputs(*map(np.concatenate, zip(*(blocks[start] for start in starts), strict=True)))
+def _cast_alike(
+    market: Market, signals: Sequence[Gan], earlier: Progress | None, tick: Tick, jobs: int | None
+) -> tuple[list[Votes], Progress]:
+    """For signals that share a recipe. Those that differ only in their veto share their training too."""
+    closes, steps_done = market.prices.bars["Close"].to_numpy(), earlier.steps if earlier else 0
+    data = training_data(closes, market.first, signals[0].training.recipe, steps_done)
+    ensembles = list(dict.fromkeys(signal.members for signal in signals))
+    progress = train_ensembles(data, ensembles, earlier, tick, jobs)
+    period = slice(market.first - data.first_bar, None)
+    outputs = {members: sliced(progress.outputs, (row, period)) for row, members in enumerate(ensembles)}
+    return [votes_of(outputs[gan.members], gan.agreement, gan.divergence) for gan in signals], progress

@@ -1,7 +1,5 @@
 """From the networks' outputs to votes: the generator proposes, and the discriminator may veto."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from gansignal.learning.gan import Outputs
@@ -11,24 +9,22 @@ DISCRIMINATOR_SAY = 1.25
 _DEAF = 1e-3  # a discriminator that leans less than this has stopped responding to its candidate
 
 
-def votes_of(outputs: Outputs, members: Sequence[int], agreement: str, failure: str = "") -> Votes:
-    """The votes of the trainings at `members`, as one: their outputs are averaged before the rule applies."""
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        with np.errstate(invalid="ignore"):  # a diverged member has infinities
-            return values[list(members)].mean(axis=0, dtype=float)
-
-    failed = outputs.diverged[list(members)].max(axis=0)
-    logit, lean = (np.where(failed, np.nan, mean(values)) for values in (outputs.logit, outputs.lean))
+def votes_of(outputs: Outputs, agreement: str, failure: str = "") -> Votes:
+    """From the outputs of one training or ensemble, as arrays by bar."""
+    failed = outputs.diverged
+    logit, realism, lean, unseen = (
+        np.where(failed, np.nan, values.astype(float))
+        for values in (outputs.logit, outputs.realism, outputs.lean, outputs.unseen)
+    )
     side = np.sign(logit)
     if agreement == "side":
-        favour = mean(outputs.realism)
+        favour = realism
         agrees = (favour >= 0) == (logit >= 0)
     else:
         # It may veto only by leaning against the forecast harder than the generator leans for it, and
         # it has less say the more the forecast rests on the oldest change, which it does not see.
         favour = side * lean
-        say = DISCRIMINATOR_SAY * (1 - mean(outputs.unseen)) ** 2 if agreement == "direction" else 0
+        say = DISCRIMINATOR_SAY * (1 - unseen) ** 2 if agreement == "direction" else 0
         agrees = np.abs(logit) + say * favour >= 0
     agrees &= np.isfinite(logit)
     vote = np.where(agrees, side * np.floor(100 * _logistic(np.abs(logit))), 0)
@@ -44,7 +40,7 @@ def votes_of(outputs: Outputs, members: Sequence[int], agreement: str, failure: 
             "discriminator": _logistic(favour),
             "agrees": agrees.astype(int),
         },
-        losses={"generator": mean(outputs.generator_loss), "discriminator": mean(outputs.discriminator_loss)},
+        losses={"generator": outputs.generator_loss, "discriminator": outputs.discriminator_loss},
         flags={"deaf_discriminator": deaf},
         notes=_notes(logit, vote, deaf),
     )

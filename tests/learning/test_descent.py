@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from gansignal.learning import activations
-from gansignal.learning.descent import descend, first_state, optimizer_index
+from gansignal.learning.descent import descend, first_descent_state, optimizer_index
 from gansignal.learning.fixed import Fixed
-from gansignal.learning.rows import aligned_zeros, in_lanes, rows_of
+from gansignal.learning.vectors import aligned_zeros, in_lanes, vectors_of
 from gansignal.optimizers import OPTIMIZERS
 from tests.learning import oracle
 
@@ -18,13 +18,14 @@ WIDTH = Fixed(8)
 
 @numba.njit
 def step(optimizer, state, mask, rate, count, width):
-    rates = rows_of(rate, width)
-    descend(optimizer, rows_of(state, width), mask, rates[0], 0.0 * rates[0], count)
+    rates = vectors_of(rate, width)
+    descend(optimizer, vectors_of(state, width), mask, rates[0], 0.0 * rates[0], count)
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_each_compiled_rule_follows_optax_for_100_steps(name):
-    state, rate, path = first_state(np.array([OPTAX["start"]]), WIDTH), in_lanes([[OPTAX["rate"]]], WIDTH), []
+    state = in_lanes(first_descent_state(np.array([OPTAX["start"]])), WIDTH)
+    rate, path = in_lanes([[OPTAX["rate"]]], WIDTH), []
     for count, gradient in enumerate(OPTAX["gradients"], 1):
         state[3:6, 0] = gradient
         step(optimizer_index(name), state, np.ones(3, np.float32), rate, count, WIDTH)
@@ -39,7 +40,7 @@ def test_activations_and_their_slopes_match_numpy(name):
 
     @numba.njit
     def apply(values, slopes, width):
-        rows, slope_rows = rows_of(values, width), rows_of(slopes, width)
+        rows, slope_rows = vectors_of(values, width), vectors_of(slopes, width)
         for i in range(len(values)):
             rows[i], slope_rows[i] = function(rows[i])
 

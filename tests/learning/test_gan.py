@@ -3,14 +3,21 @@ import pytest
 
 from benchmarks.patterns import planted
 from gansignal import Settings
-from gansignal.learning.gan import train
-from gansignal.learning.samples import scaled_changes, training_windows
+from gansignal.learning import gan
+from gansignal.learning.gan_state import first_state
+from gansignal.learning.samples import scaled_changes, training_data
 from gansignal.learning.training import Training
 from gansignal.optimizers import OPTIMIZERS
 from tests.learning import oracle
 
 CLOSES = planted("momentum", 0, 120).closes.to_numpy()
 SHORT = {"window": 60, "epoch_samples": 27, "epochs": 3, "warmup": 3, "schedule": "cosine", "seed": 5}
+
+
+def train(closes, first, trainings):
+    data = training_data(closes, first, trainings[0].recipe)
+    outputs, _ = gan.train(data, trainings, first_state(trainings), len(closes) - data.first_bar, jobs=1)
+    return gan.sliced(outputs, np.s_[:, first - data.first_bar :])
 
 
 @pytest.mark.parametrize(
@@ -67,6 +74,6 @@ def test_windows_are_cut_where_the_oracle_cuts_them_and_soon_after_a_break():
     closes = planted("momentum turns to reversal", 3).closes.to_numpy()
     changes, bars = scaled_changes(closes)[0], np.arange(0, 860, 13)
     np.testing.assert_allclose(changes, oracle.changes_of(closes), atol=1e-6)
-    sizes = training_windows(changes, bars, Training.of(Settings()).layout).sizes
+    sizes = training_data(closes, 0, Training.of(Settings()).recipe).windows[bars]
     assert sizes.tolist() == [oracle.window_at(changes.astype(float), bar, 5, 750) for bar in bars]
     assert np.abs(bars - sizes - 600)[bars > 700].max() < 60

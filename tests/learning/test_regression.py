@@ -42,7 +42,7 @@ def test_the_engine_agrees_with_the_oracle(optimizer, activation, hidden, batch_
         expected.append([squares[:29].mean(), squares[29:].mean()])
 
     neighbour = Split(np.arange(11, 40), np.arange(10), seed=4)
-    splits = [neighbour, SPLIT][-regression.layout_for(3, settings).runs :]
+    splits = [neighbour, SPLIT][-regression.lanes_for(3, settings).trainings :]
     np.testing.assert_allclose(train(TABLE, splits, optimizer, settings)[-1], expected, rtol=1e-4)
 
 

@@ -6,10 +6,9 @@ from gansignal.signals.veto import votes_of
 
 
 def vote(agreement, g, realism=0.0, lean=0.0, unseen=0.0):
-    """`g` may list an ensemble's members."""
-    g = np.reshape(g, (-1, 1))
+    g = np.array([g])
     columns = np.broadcast_arrays(np.log(g / (1 - g)), realism, lean, unseen, 0, 0, False)
-    return votes_of(Outputs(*columns), range(len(g)), agreement).vote[0]
+    return votes_of(Outputs(*columns), agreement).vote[0]
 
 
 @pytest.mark.parametrize(("g", "expected"), [(0.637, 63), (0.363, -63), (0.5001, 50), (0.5, 0), (np.nan, 0)])
@@ -37,7 +36,3 @@ def test_agreement_by_side(g, realism, expected):
 )
 def test_agreement_by_direction_takes_a_margin(g, lean, unseen, expected):
     assert vote("direction", g, lean=lean, unseen=unseen) == expected
-
-
-def test_an_ensemble_averages_its_logits():
-    assert vote("none", [0.8, 0.4]) == 62  # odds of sqrt(4 x 2/3)
