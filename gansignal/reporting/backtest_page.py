@@ -5,7 +5,6 @@ from gansignal.reporting import charts, context, formats, repeating
 from gansignal.reporting.page import render
 from gansignal.reporting.price_chart import MOST_TRADES, price_chart
 from gansignal.study.outcomes import BacktestResult
-from gansignal.trading.metrics import drawdown
 
 
 def page(result: BacktestResult) -> str:
@@ -14,7 +13,9 @@ def page(result: BacktestResult) -> str:
     details = [
         {
             "name": run.name,
-            "networks": charts.network_chart(run.votes, run.losses),
+            "networks": charts.network_chart(
+                run.votes, dict(zip(("generator", "discriminator"), run.losses, strict=True))
+            ),
             "figures": tables.tester_table(result, run),
             "trades": tables.trade_table(result, run, pattern),
             "trade_count": len(run.trades),
@@ -30,7 +31,7 @@ def page(result: BacktestResult) -> str:
         results=tables.results(result),
         notes=context.price_notes(market) + context.cost_notes(market, result.settings),
         seeds=tables.seed_table(result) if result.best.other_seeds else None,
-        equity=charts.equity_chart(equity, drawdown(equity.to_numpy().T), formats.currency(market.prices)),
+        equity=charts.equity_chart(equity, formats.currency(market.prices)),
         rates=charts.rate_chart({run.name: run.rates for run in result.runs}),
         prices=price_chart(market.bars["Close"], {run.name: run.trades for run in result.runs}, pattern),
         most_charted=MOST_TRADES,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gansignal.markets import Prices
@@ -55,12 +56,39 @@ class Table(NamedTuple):
 
     labels: list[str]
     rows: list[list[str]]
+    shades: list[list[str]] | None = None  # on a page, each cell's colour
 
     @classmethod
     def of(cls, columns: Sequence[Column], records: Sequence[Mapping[str, Any]]) -> "Table":
         rows = [[column.write(record.get(column.key)) for column in columns] for record in records]
         return cls([column.label for column in columns], rows)
 
+    @classmethod
+    def heatmap(cls, values: pd.DataFrame, corner: str, write: Format) -> "Table":
+        """Blue for gains and orange for losses, which colour-blind readers can tell apart too."""
+        figures = values.to_numpy(float)
+        shares = figures / (np.abs(figures[np.isfinite(figures)]).max(initial=0) or 1)
+        return cls(
+            [corner, *map(str, values.columns)],
+            [[str(name), *map(write, row)] for name, row in zip(values.index, figures, strict=True)],
+            [["", *map(_shade, row)] for row in shares],
+        )
+
+    @property
+    def width(self) -> int:
+        """In characters, with the gaps. The rows' names may wrap."""
+        columns = zip(self.labels, *self.rows, strict=True)
+        names, *others = (
+            max(len(line) for cell in column for line in cell.split("\n")) for column in columns
+        )
+        return min(names, 24) + sum(others) + len(self.labels)
+
     def turned(self) -> "Table":
         labels, *rows = map(list, zip(self.labels, *self.rows, strict=True))
         return Table(labels, rows)
+
+
+def _shade(share: float) -> str:
+    return (
+        f"{'#2f7fd6' if share > 0 else '#e0701e'}{round(150 * abs(share)):02x}" if np.isfinite(share) else ""
+    )

@@ -10,11 +10,11 @@ from bokeh.models import ColumnDataSource, HoverTool
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 
-from gansignal.reporting.charts import GREY, RED, outline
+from gansignal.reporting.plotting import outline
 
 MOST_TRADES = 3000
 _MOST_BARS = 100_000
-_GREEN = "#2a9058"
+_GREY, _GREEN, _RED = "#858d9a", "#2f9e62", "#d9503a"  # these read on either theme
 
 
 class PriceChart(NamedTuple):
@@ -31,7 +31,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     chart.grid.grid_line_color, chart.y_range.only_visible = "#eceef2", True
     chart.xaxis.ticker.desired_num_ticks = 4  # more overlap on a phone
     shown = closes.iloc[outline(closes.to_numpy(), _MOST_BARS)]
-    chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=GREY)
+    chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=_GREY)
 
     entries = []
     for name, listed in trades.items():
@@ -45,7 +45,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
             | {
                 "size": latest["size"].to_numpy(float),
                 "marker": np.where(latest["size"] > 0, "triangle", "inverted_triangle").tolist(),
-                "colour": np.where(latest["pnl"] > 0, _GREEN, RED).tolist(),
+                "colour": np.where(latest["pnl"] > 0, _GREEN, _RED).tolist(),
             }
         )
         marks = {"source": source, "color": "colour", "name": name}

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gansignal import FitSettings, InputError, run_backtest, run_fit, run_sweep, write_report
-from gansignal.reporting.charts import outline
+from gansignal.reporting.plotting import outline
 from tests.made_up import quick, random_bars
 
 MARKUP = "<img src=x onerror=alert(1)>"
