@@ -1,5 +1,6 @@
 """Compiling with Numba: once, cached on disk, and never stale."""
 
+import contextlib
 import functools
 import hashlib
 import logging
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -50,7 +52,26 @@ def kernel(function: Any, *variant: int) -> Callable[..., Any]:
     digest = source_digest(function.__module__.split(".")[1], *_INLINED_ANYWHERE)
     named = types.FunctionType(function.__code__, function.__globals__)
     named.__qualname__ = "_".join(map(str, [function.__name__, *variant, digest]))
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(named)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(named)
+    with contextlib.suppress(RuntimeError, OSError):  # there is nowhere to write a cache
+        compiled._cache = _Cache(named)
+    return compiled
+
+
+class _Cache(FunctionCache):
+    """A cache only saves time, so whatever goes wrong with it costs one compilation and nothing else."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle may raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 @functools.cache

@@ -30,7 +30,8 @@ def fit(values: ChainMap[str, Any]) -> Answer:
 
     files.require_free(output.out, "fit")
     result = api.run_fit(values["file"], settings)
-    return Answer.with_report(fit_report.terminal(result), api.write_report(result, output.out))
+    status = commandline.BAD_INPUT if result.all_diverged else 0
+    return Answer.with_report(fit_report.terminal(result), api.write_report(result, output.out), status)
 
 
 def main(words: Sequence[str] | None = None) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy
+from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy, folder_of, require_kind, with_signal
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import FitSettings, Settings
 from gansignal.settings.group import declared_fields
@@ -61,10 +61,14 @@ def run_backtest(
 
 def run_fit(table: pd.DataFrame | str | os.PathLike[str], settings: FitSettings) -> FitResult:
     """Compare optimizers on a table, or on a file of one. The result's `table` has a row for each."""
+    import pandas as pd
+
     from gansignal.reporting.terminal import progress
     from gansignal.study.fit import fit
     from gansignal.tables.numeric_table import read_numeric_table
 
+    require_kind("settings", settings, FitSettings)
+    require_kind("table", table, pd.DataFrame, str, os.PathLike)
     is_file = isinstance(table, str | os.PathLike)
     frame, name = (read_numeric_table(table), os.fspath(table)) if is_file else (table, "YOUR-TABLE.csv")
     with progress() as stages:
@@ -77,6 +81,6 @@ def write_report(result: BacktestResult | FitResult, out: Folder = None) -> Path
 
     command = "fit" if isinstance(result.settings, FitSettings) else "backtest"
     report = importlib.import_module(f"gansignal.reporting.{command}_report")
-    folder = Path(out or report.default_folder(result))
+    folder = folder_of(out) or report.default_folder(result)
     files.write_all(folder, command, report.output_files(result))
     return folder

@@ -21,16 +21,17 @@ def summary(result: FitResult) -> str:
     data = {
         "name": result.name,
         "inputs": result.inputs,
+        "left_out": result.left_out,
         "training_rows": result.training_rows,
         "held_out_rows": result.held_out_rows,
     }
     return files.summary_json(
-        "fit", vars(result.settings), data=data, runs=result.table.reset_index().to_dict("records")
+        "fit", vars(result.settings), data=data, runs=result.table.reset_index().to_dict("records"), findings=result.findings
     )
 
 
 def terminal(result: FitResult) -> list[str | Table]:
-    return [_description(result), _table(result, timed=True), *_findings(result)]
+    return [*result.findings, _table(result, timed=True), _description(result)]
 
 
 def output_files(result: FitResult) -> dict[str, files.Content]:
@@ -49,7 +50,7 @@ def output_files(result: FitResult) -> dict[str, files.Content]:
         "fit.html",
         title=f"Optimizers on {Path(result.name).name}",
         description=_description(result),
-        findings=_findings(result),
+        findings=result.findings,
         results=_table(result, timed=False),
         losses=charts.loss_chart(result.losses),
         settings=vars(result.settings),
@@ -74,17 +75,6 @@ def _description(result: FitResult) -> str:
     )
 
 
-def _findings(result: FitResult) -> list[str]:
-    table = result.table
-    findings = [f"{name} diverged: lower lr." for name in table.index[table["status"] == "diverged"]]
-    if table["r2_test"].notna().any():
-        best = table["r2_test"].idxmax()
-        findings.insert(
-            0, f"The highest held-out R² is {table['r2_test'].max():.3f}, by {best}, on this one split."
-        )
-    return findings
-
-
 def _table(result: FitResult, timed: bool) -> Table:
     score = formats.number("z.3f")
     columns = [
@@ -95,6 +85,7 @@ def _table(result: FitResult, timed: bool) -> Table:
         Column("r2_train", "R²,\ntraining", score),
         Column("r2_test", "R²,\nheld out", score),
         Column("r2_test_median", f"R², held out,\nmedian of {result.settings.seeds}", score),
+        Column("r2_folds_median", f"R², median of\n{result.settings.folds} folds", score),
         Column("r2_folds_mean", f"R², mean of\n{result.settings.folds} folds", score),
         Column("r2_folds_sd", "s.d. over\nfolds", score),
         Column("milliseconds", "Time per\nepoch", formats.number(",.2f", " ms")),

@@ -1,12 +1,14 @@
 """The zoomable price chart. backtesting.py's own page calls out to two web hosts, so it is not used."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from bokeh.embed import json_item
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource, HoverTool, Range1d
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 
@@ -24,11 +26,16 @@ class PriceChart(NamedTuple):
 
 def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: str) -> PriceChart:
     """Each schedule's marks carry its name, by which the page shows one schedule at a time."""
-    tools = "xpan,xwheel_zoom,box_zoom,reset"
+    tools = "xpan,xwheel_zoom,xbox_zoom,xzoom_in,xzoom_out,reset"
     chart: Any = figure(height=380, sizing_mode="stretch_width", x_axis_type="datetime", tools=tools)
     chart.toolbar.logo, chart.toolbar_location = None, "above"
     chart.toolbar.active_scroll = chart.toolbar.tools[1]
-    chart.grid.grid_line_color, chart.y_range.only_visible = "#eceef2", True
+    chart.title, chart.title.text_color, chart.outline_line_color = " ", _GREY, None
+    chart.background_fill_color = chart.border_fill_color = None
+    for axis, grid in zip(chart.axis, chart.grid, strict=True):
+        axis.major_label_text_color = axis.axis_line_color = axis.major_tick_line_color = _GREY
+        axis.minor_tick_line_color, grid.grid_line_color, grid.grid_line_alpha = None, _GREY, 0.2
+    chart.y_range = Range1d(closes.min(), closes.max())  # the page fits it to the bars in view
     chart.xaxis.ticker.desired_num_ticks = 4  # more overlap on a phone
     shown = closes.iloc[outline(closes.to_numpy(), _MOST_BARS)]
     chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=_GREY)
@@ -61,4 +68,15 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     formatters: Any = {"@entry_time": "datetime", "@exit_time": "datetime"}
     chart.add_tools(HoverTool(renderers=entries, tooltips=tips, formatters=formatters))
     script = Resources(mode="inline", components=["bokeh"], log_level="warn").render_js()
-    return PriceChart(script, json_item(chart))
+    return PriceChart(script, _renumbered(json_item(chart)))
+
+
+def _renumbered(item: Any) -> Any:
+    """Bokeh counts its objects on from one chart to the next, which would change the page's bytes."""
+    numbers: dict[str, int] = {}
+    text = re.sub(
+        r'("(?:root_)?id": )"(p\d+)"',
+        lambda named: f'{named[1]}"p{numbers.setdefault(named[2], len(numbers))}"',
+        json.dumps(item),
+    )
+    return json.loads(text)

@@ -1,9 +1,10 @@
-"""Prints results, and shows progress."""
+"""Prints results, and shows progress on a terminal or in a notebook."""
 
 import contextlib
 import shutil
 import sys
 import textwrap
+import threading
 from collections.abc import Iterator
 
 from rich import box
@@ -13,6 +14,8 @@ from rich.table import Table as RichTable
 
 from gansignal.parallel import Stages, Tick, no_stages
 from gansignal.reporting.formats import Table
+
+_NOTEBOOK_SECONDS = 0.3  # between two drawings of the progress
 
 
 def show(*parts: str | Table) -> None:
@@ -46,20 +49,38 @@ def _drawn(content: Table) -> str:
 
 @contextlib.contextmanager
 def progress() -> Iterator[Stages]:
-    """Bars with the time left, on standard error, if that is a terminal."""
-    if not sys.stderr.isatty():
+    """On standard error, and only if someone is watching."""
+    console = Console(stderr=True)
+    if not (console.is_jupyter or console.file.isatty()):
         yield no_stages
         return
-    with Progress(
-        *Progress.get_default_columns(),
-        "left",
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    ) as bars:
+    bars = Progress(*Progress.get_default_columns(), "left", console=console, transient=True, redirect_stdout=False)
 
-        def stage(name: str) -> Tick:
-            task = bars.add_task(name, total=1)
-            return lambda share: bars.advance(task, share)
+    def stage(name: str) -> Tick:
+        task = bars.add_task(name, total=1)
+        return lambda share: bars.advance(task, share)
 
+    with _in_a_cell(bars) if console.is_jupyter else bars:
         yield stage
+
+
+@contextlib.contextmanager
+def _in_a_cell(bars: Progress) -> Iterator[None]:
+    """rich's own way needs ipywidgets, which many notebooks lack."""
+    from IPython.display import display
+
+    nothing, finished = {"text/plain": ""}, threading.Event()
+    output = display(nothing, raw=True, display_id=True)
+
+    def draw() -> None:
+        while not finished.wait(_NOTEBOOK_SECONDS):
+            output.update(bars.make_tasks_table(bars.tasks))
+
+    drawing = threading.Thread(target=draw, daemon=True)
+    drawing.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        drawing.join()
+        output.update(nothing, raw=True)

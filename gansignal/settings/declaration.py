@@ -63,7 +63,8 @@ def valid_values(declared: Field[Any]) -> str:
         return f"{'any' if takes_several(declared) else 'one'} of {', '.join(rule.choices)}"
     bounds = {"above": rule.above, "at least": rule.least, "at most": rule.most}
     limits = [f"{word} {bound:,.0f}" for word, bound in bounds.items() if bound is not None]
-    return ", ".join([_KINDS[kind], *limits, *(f"or {choice}" for choice in rule.choices)])
+    or_day = [_KINDS[datetime.date]] if datetime.date in get_args(declared.type)[1:] else []
+    return ", ".join([_KINDS[kind], *limits, *(f"or {choice}" for choice in [*rule.choices, *or_day])])
 
 
 def described(declared: Field[Any]) -> str:

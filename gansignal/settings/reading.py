@@ -36,7 +36,7 @@ def checked(declared: Field[Any], given: Any) -> Any:
         return names[0] if len(names) == 1 else names
     if not takes_several(declared):
         return _checked_as(declared.type, declared, given)
-    if items := listed(given):
+    if (items := listed(given)) or declared.default == ():
         return tuple(_checked_as(get_args(declared.type)[0], declared, item) for item in items)
     raise InputError(f"{declared.name} is empty: it must be {valid_values(declared)}.")
 
@@ -54,14 +54,14 @@ def _listed_names(given: Any) -> list[Any]:
     """Like `listed`, but a comma or a space may be part of a path."""
     if isinstance(given, list | tuple):
         return [item for part in given for item in _listed_names(part)]
-    if not isinstance(given, str) or "," not in given or os.path.exists(_from_home(given)):  # noqa: PTH110
+    if not isinstance(given, str) or "," not in given or os.path.exists(from_home(given)):  # noqa: PTH110
         return [given]
     parts = listed(given)
     is_one_file = Path(given).suffix.lower() in _TABLE_SUFFIXES and not Path(parts[0]).suffix
     return [given] if is_one_file else parts
 
 
-def _from_home(text: str) -> str:
+def from_home(text: str) -> str:
     """~ and ~/x, but not Excel's ~$book.xlsx."""
     return os.path.expanduser(text) if text[:2] in ("~", "~/", "~\\") else text  # noqa: PTH111
 
@@ -87,10 +87,12 @@ def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
     kind = str if Own in get_args(kind) else kind
     if isinstance(value, datetime.datetime):
         value = value.date()
+    elif kind is str and type(value) is int and not declaration(declared).choices:  # a column named 2019
+        value = str(value)
     elif hasattr(value, "tolist"):  # from NumPy
         value = value.tolist()
-    elif isinstance(value, str) and datetime.date in get_args(kind):
-        value = _as_day(value)
+    elif isinstance(value, str) and datetime.date in get_args(kind) and (day := _as_day(value)):
+        value = day
     elif isinstance(value, str) and str not in (kind, *get_args(kind)):
         with contextlib.suppress(ValueError):
             value = float(value)  # reads .5 and 1_000, which JSON's grammar does not
@@ -99,7 +101,7 @@ def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
         spellings = {choice.replace("_", "-"): choice for choice in choices}
         value = int(value) if value.isdecimal() else spellings.get(value.lower().replace("_", "-"), value)
     elif isinstance(value, str):
-        value = _from_home(value)
+        value = from_home(value)
     with contextlib.suppress(msgspec.ValidationError):
         value = msgspec.convert(value, kind, strict=False)
         if declaration(declared).admits(value):
@@ -107,7 +109,7 @@ def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
     raise InputError(f"{declared.name} cannot be {given!r}: it must be {valid_values(declared)}.")
 
 
-def _as_day(text: str) -> datetime.date | str:
+def _as_day(text: str) -> datetime.date | None:
     """The day that `text` names beyond doubt. Points mean day first, as in price files."""
     from dateutil import parser
 
@@ -121,4 +123,4 @@ def _as_day(text: str) -> datetime.date | str:
         }
         if len(days) == 1:
             return days.pop()
-    return text
+    return None

@@ -45,6 +45,36 @@ def test_the_order_of_the_columns_changes_nothing():
     assert run_fit(TABLE, settings).table.equals(run_fit(TABLE.iloc[:, ::-1], settings).table)
 
 
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_dates_text_and_row_numbers_are_left_out_so_sorted_noise_is_not_fitted(in_a_file):
+    noise = pd.DataFrame(RANDOM.normal(size=(300, 3)), columns=["y", 2019, "spare"]).sort_values("y")
+    table = noise.assign(ID=range(1000, 1600, 2), day=pd.date_range("2020", periods=300), city="Oslo")
+    table.to_csv("table.csv", index=False)
+    source = "table.csv" if in_a_file else table
+    result = run_fit(source, FitSettings(target="y", exclude="Spare", epochs=20))
+    assert result.inputs == ["2019"]
+    assert result.left_out == {"city": "dates or text", "day": "dates or text", "ID": "row numbers"}
+    assert result.table["r2_test"].max() < 0.05
+    assert "'ID' (row numbers)" in repr(result)
+    assert run_fit(source, FitSettings(target="y", include="ID", epochs=20)).table["r2_test"].max() > 0.8
+
+
+def test_the_winner_goes_by_the_medians_and_must_beat_the_mean():
+    for changes, figure in [({"seeds": 5}, "r2_test_median"), ({"folds": 5}, "r2_folds_median")]:
+        result = run_fit(TABLE, FitSettings(target="y", epochs=3, **changes))
+        assert f"{result.table[figure].max():.3f}, by {result.table[figure].idxmax()}" in result.findings[0]
+    hopeless = run_fit(TABLE, FitSettings(target="y", epochs=1, lr=1e-9))
+    assert hopeless.table["r2_test"].max() < 0
+    assert hopeless.findings[0].startswith("No optimizer predicts")
+
+
+def test_a_fit_in_which_everything_diverged_says_so_first_and_fails(commands, capsys):
+    TABLE.to_csv("table.csv", index=False)
+    with pytest.raises(SystemExit, match="2"):
+        commands.run("fit", "table.csv", "--target", "y", "--lr", 1000, "--optimizer", "sgd")
+    assert capsys.readouterr().out.startswith("Every optimizer diverged")
+
+
 def test_folds_validate_each_training_row_once_and_never_train_on_it():
     whole = holdout(103, seed=1)
     parts = folds(whole, 10)
@@ -89,7 +119,12 @@ def test_the_command_writes_its_files_repeats_and_reports_divergence(commands):
         (TABLE, {"target": "z"}, "'z'.*y, a, b"),
         (TABLE, {"target": None}, "No target"),
         (TABLE, {"target": "constant"}, "never varies"),
-        (TABLE.assign(city="Oslo"), {}, "'city'"),
+        (TABLE.assign(c=[*TABLE["a"][1:], "n.a."]), {}, "'c' has no number in row 802"),
+        (TABLE.assign(city="Oslo"), {"target": "city"}, "'city' has no number"),
+        (TABLE, {"exclude": "c"}, "'c' names no columns"),
+        (TABLE, {"exclude": "a,b,constant"}, "No column is left"),
+        (TABLE.set_axis(["y", "a", "a", "b"], axis=1), {}, "Two columns are named 'a'"),
+        (TABLE.to_numpy(), {}, "DataFrame"),
         (TABLE.mask(TABLE.loc[7, "b"] == TABLE), {}, "'b' has no number in row 7"),
         (TABLE.head(5), {}, "5 rows"),
         (TABLE.head(20), {"folds": 10}, "too many"),
