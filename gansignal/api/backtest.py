@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy, folder_of, require_kind, with_signal
+from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy, folder_of, require_kind
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import FitSettings, Settings
 from gansignal.settings.group import declared_fields

@@ -26,7 +26,11 @@ def summary(result: FitResult) -> str:
         "held_out_rows": result.held_out_rows,
     }
     return files.summary_json(
-        "fit", vars(result.settings), data=data, runs=result.table.reset_index().to_dict("records"), findings=result.findings
+        "fit",
+        vars(result.settings),
+        data=data,
+        runs=result.table.reset_index().to_dict("records"),
+        findings=result.findings,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from bokeh.embed import json_item
-from bokeh.models import ColumnDataSource, HoverTool, Range1d
+from bokeh.models import ColumnDataSource, HoverTool
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 
@@ -35,7 +35,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     for axis, grid in zip(chart.axis, chart.grid, strict=True):
         axis.major_label_text_color = axis.axis_line_color = axis.major_tick_line_color = _GREY
         axis.minor_tick_line_color, grid.grid_line_color, grid.grid_line_alpha = None, _GREY, 0.2
-    chart.y_range = Range1d(closes.min(), closes.max())  # the page fits it to the bars in view
+    chart.window_axis, chart.y_range.only_visible = "x", True  # the price axis fits the bars in view
     chart.xaxis.ticker.desired_num_ticks = 4  # more overlap on a phone
     shown = closes.iloc[outline(closes.to_numpy(), _MOST_BARS)]
     chart.line(shown.index.to_numpy(), shown.to_numpy(np.float32), color=_GREY)

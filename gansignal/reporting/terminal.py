@@ -54,7 +54,9 @@ def progress() -> Iterator[Stages]:
     if not (console.is_jupyter or console.file.isatty()):
         yield no_stages
         return
-    bars = Progress(*Progress.get_default_columns(), "left", console=console, transient=True, redirect_stdout=False)
+    bars = Progress(
+        *Progress.get_default_columns(), "left", console=console, transient=True, redirect_stdout=False
+    )
 
     def stage(name: str) -> Tick:
         task = bars.add_task(name, total=1)

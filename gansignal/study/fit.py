@@ -51,7 +51,7 @@ class FitResult:
         scores = self.table.loc[self.table["status"] == "ok", figure].dropna()
         if len(scores) and scores.max() > 0:
             return f"The highest held-out R² is {scores.max():.3f}, by {scores.idxmax()}, {bases[figure]}."
-        return f"No optimizer predicts held-out rows better than their mean does: no R² is above 0, {bases[figure]}."
+        return f"No optimizer predicts better than the mean does: no held-out R² is above 0, {bases[figure]}."
 
     def __repr__(self) -> str:
         return "\n".join([*self.findings, repr(self.table)])
@@ -82,7 +82,12 @@ def fit(frame: pd.DataFrame, title: str, settings: FitSettings, tick: Tick = ign
         return losses, (time.perf_counter() - began) / settings.epochs
 
     def losses_of(optimizer: str, kind: str) -> list[np.ndarray]:
-        return [loss for task in tasks if (task.optimizer, task.kind) == (optimizer, kind) for loss in done[task][0]]
+        return [
+            loss
+            for task in tasks
+            if (task.optimizer, task.kind) == (optimizer, kind)
+            for loss in done[task][0]
+        ]
 
     # Load the kernels first, so that no optimizer's time includes it.
     briefly = dataclasses.replace(settings, epochs=1, lr=None, min_lr=None)

@@ -40,7 +40,9 @@ def target_last(frame: pd.DataFrame, settings: FitSettings) -> tuple[pd.DataFram
     frame = frame.rename(columns=str)
     names = list(frame.columns)
     if frame.columns.has_duplicates:
-        raise InputError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
+        raise InputError(
+            f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+        )
     if not settings.target:
         raise InputError(f"No target is given. Choose one with --target: {', '.join(names)}.")
     if len(names) < 2 or len(frame) < MIN_ROWS:
@@ -67,7 +69,9 @@ def target_last(frame: pd.DataFrame, settings: FitSettings) -> tuple[pd.DataFram
     table = pd.DataFrame({name: _as_numbers(frame[name]) for name in [*inputs, target]})
     for name, column in table.items():
         if not (usable := np.isfinite(column)).all():
-            raise InputError(f"Column {name!r} has no number in row {usable.idxmin()}: fill it in or drop it.")
+            raise InputError(
+                f"Column {name!r} has no number in row {usable.idxmin()}: fill it in or drop it."
+            )
     if table[target].nunique() == 1:
         raise InputError(f"The target {target!r} never varies, so there is nothing to fit: choose another.")
     return table, left_out
