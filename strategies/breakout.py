@@ -1,6 +1,6 @@
 """A signal to copy: long at a 20-bar high, and short at a 20-bar low.
 
-    python -m gansignal.backtest --signal strategies/breakout.py
+python -m gansignal.backtest --signal strategies/breakout.py
 """
 
 import pandas as pd

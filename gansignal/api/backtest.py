@@ -6,9 +6,9 @@ import importlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy, folder_of, require_kind
+from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy, folder_of, require_kind, with_signal
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import FitSettings, Settings
 from gansignal.settings.group import declared_fields
@@ -22,15 +22,20 @@ if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
 
 
-def compute_votes(prices: pd.DataFrame | None = None, settings: Settings = DEFAULTS) -> pd.DataFrame:
-    """For each bar of the period: generator (0 to 100), discriminator (0 to 1), agrees and vote."""
+def compute_votes(
+    prices: pd.DataFrame | None = None, settings: Settings = DEFAULTS, *, signal: Any = None
+) -> pd.DataFrame:
+    """For each bar of one market's period: the signal's own columns, such as generator, and its vote."""
     from gansignal.markets.opening import open_market
     from gansignal.reporting.terminal import progress
     from gansignal.signals import cast_votes, signal_for
+    from gansignal.study.workload import announce
 
-    market = open_market(prices, settings)
+    settings = with_signal(settings, signal)
+    chosen, market = signal_for(settings), open_market(prices, settings)
+    announce(chosen.seconds(market, [chosen]), jobs=1)
     with progress() as stages:
-        (votes,) = cast_votes(market, [signal_for(settings)], stages("Training"))
+        (votes,) = cast_votes(market, [chosen], stages("Training"))
     table = votes.require_sound().table(market.times)
     zone = getattr(getattr(prices, "index", None), "tz", None)  # so that the votes join the caller's bars
     return table.tz_localize(zone, ambiguous=[True] * len(table)) if zone else table

@@ -37,7 +37,9 @@ def describe(markets: Sequence[Market]) -> dict[str, Any]:
     if not others:
         return first
     calendar, described = calendar_of(markets), [first, *others]
-    alike = {key: value if all(other[key] == value for other in others) else None for key, value in first.items()}
+    alike = {
+        key: value if all(other[key] == value for other in others) else None for key, value in first.items()
+    }
     return alike | {
         "name": ", ".join(facts["name"] for facts in described),
         "first_bar": calendar[0].isoformat(),

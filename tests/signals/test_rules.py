@@ -43,7 +43,10 @@ def test_a_signal_is_equal_to_itself_under_settings_that_it_ignores():
 
 @pytest.mark.parametrize(
     ("changes", "words"),
-    [({"signal": "avrage"}, "one of .*average"), ({"signal": "average", "signal_bars": 400}, "Too little history")],
+    [
+        ({"signal": "avrage"}, "one of .*average"),
+        ({"signal": "average", "signal_bars": 400}, "Too little history"),
+    ],
 )
 def test_bad_input_is_named(changes, words):
     with pytest.raises(InputError, match=words):

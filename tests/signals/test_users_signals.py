@@ -51,7 +51,11 @@ def test_a_column_votes_and_the_result_says_what_was_done_to_it():
     assert result.votes.columns.tolist() == ["time", "signal", "vote"]
     assert result.votes["vote"].tolist() == MOMENTUM
     late = run_backtest(BARS, signal=SIDES.shift()).table["return_pct"].iloc[0]
-    for words in ["multiplied by 100", "cannot be checked for look-ahead", f"later, it returned {late:+.1f}%"]:
+    for words in [
+        "multiplied by 100",
+        "cannot be checked for look-ahead",
+        f"later, it returned {late:+.1f}%",
+    ]:
         assert words in repr(result)
 
 
@@ -146,7 +150,11 @@ def test_a_file_votes_with_any_strategy_and_only_what_applies_is_shown(commands)
     summary = commands.json("backtest", "--config", "out/settings.toml", "--out", "again")
     (run,) = summary["runs"]
     assert (run["signal"], run["trades"] > 0) == ("breakout", True)
-    shown = printed + str(summary) + Path("out/report.html").read_text("utf-8").partition("<main>")[2].partition("</main>")[0]
+    shown = (
+        printed
+        + str(summary)
+        + Path("out/report.html").read_text("utf-8").partition("<main>")[2].partition("</main>")[0]
+    )
     assert not [word for word in ("chedule", "seed", "generator", "epochs") if word in shown.lower()]
 
 
@@ -156,6 +164,10 @@ def test_a_schedule_may_be_any_callable():
 
     pd.testing.assert_frame_equal(votes(lambda epoch, epochs, lr: lr), votes("fixed"))
     pd.testing.assert_frame_equal(votes(lambda count: 0.02 * 0.5 ** (count // 3)), votes("step"))
-    for schedule, words in [(lambda epoch, rate: rate, "by their names"), (lambda epoch: -1, "-1 at epoch 0"), (3, "function")]:
+    for schedule, words in [
+        (lambda epoch, rate: rate, "by their names"),
+        (lambda epoch: -1, "-1 at epoch 0"),
+        (3, "function"),
+    ]:
         with pytest.raises(InputError, match=words):
             votes(schedule)
