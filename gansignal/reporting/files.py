@@ -27,7 +27,7 @@ FORMAT = 1
 _FORMULA = r"^[=+\-@\t\r]"
 _OWN_FILES = {
     "backtest": ("votes.csv", "trades.csv", "markets.csv"),
-    "sweep": ("results.csv", "ranking.csv", "years.csv"),
+    "sweep": ("results.csv", "ranking.csv", "years.csv", "markets.csv"),
     "fit": ("losses.csv",),
 }
 

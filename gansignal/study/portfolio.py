@@ -4,12 +4,34 @@ import functools
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from gansignal.markets.calendar import bars_per_year
 from gansignal.markets.market import Market
+from gansignal.settings import TradingSettings
+from gansignal.trading.account import Accounts
+
+Part = TypeVar("Part", bound=TradingSettings)
+
+
+def sub_account(settings: Part, market_count: int) -> Part:
+    return settings.with_checked({"cash": settings.cash / market_count})
+
+
+def combined(markets: Sequence[Market], accounts: Sequence[Accounts]) -> Accounts:
+    """From each market's accounts of the same runs, the portfolio's."""
+    if len(markets) == 1:
+        return accounts[0]
+    return Accounts.combined(accounts, total_equity(markets, [account.equity for account in accounts]))
+
+
+def yearly_bars(markets: Sequence[Market]) -> float:
+    """Of the portfolio's calendar."""
+    histories = (market.prices.bars.index for market in markets)
+    return bars_per_year(functools.reduce(pd.DatetimeIndex.union, histories))
 
 
 def calendar_of(markets: Sequence[Market]) -> pd.DatetimeIndex:
