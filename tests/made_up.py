@@ -26,21 +26,22 @@ def random_bars(count, seed=0, volatility=0.006, start="2022-01-03", freq="B"):
     return pd.DataFrame({"Open": opening, "High": high, "Low": low, "Close": close}, times).round(4)
 
 
-def market_of(bars):
+def market_of(bars, account=None, **facts):
     """All of a table, or of a list of closes or of (open, high, low, close), as the period."""
     if not isinstance(bars, pd.DataFrame):
         rows = [row if isinstance(row, tuple) else (row,) * 4 for row in bars]
         times = pd.bdate_range("2023-01-02", periods=len(rows), name="time")
         bars = pd.DataFrame(rows, times, ["Open", "High", "Low", "Close"], dtype=float)
-    facts = {
+    usual = {
         "source": "frame",
         "name": "test",
         "origin": "",
         "currency": None,
         "pip_size": 1.0,
+        "close_only": False,
         "repairs": {},
     }
-    return Market(Prices(bars=bars, close_only=False, **facts), 0)
+    return Market(Prices(bars=bars, **usual | facts), 0, account)
 
 
 def quick(**changes):

@@ -5,9 +5,13 @@ from pathlib import Path
 from tests.made_up import ROOT
 
 TRADES = """
-import numpy as np
-from gansignal.trading.ledger import settle
-print(settle(np.ones((3, 4)), [[60, 60, 60]], [[50, 50, 0, 0, 0, 1, 100, 1, 0, 0]]).mean_units[0])
+import pandas as pd
+from gansignal import Settings
+from gansignal.markets.opening import open_market
+from gansignal.trading.ledger import settle_one
+from gansignal.trading.terms import terms_for
+market = open_market(pd.Series([1.0, 1.1, 1.2], pd.bdate_range("2023-01-02", periods=3)), Settings())
+print(settle_one(market, [60, 60, 60], terms_for(market, Settings(cash=1))).trades["size"][0])
 """
 
 

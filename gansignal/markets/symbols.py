@@ -7,7 +7,8 @@ _CURRENCY = (
     "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNH|CNY|COP|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK|JPY|KRW|MXN|MYR|"
     "NOK|NZD|PHP|PLN|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|USD|ZAR"
 )
-_METAL_OR_COIN = "XAU|XAG|XPT|XPD|BTC|ETH|BNB|SOL|XRP|LTC|ADA|DOGE"
+_METAL = "XAU|XAG|XPT|XPD"
+_METAL_OR_COIN = f"{_METAL}|BTC|ETH|BNB|SOL|XRP|LTC|ADA|DOGE"
 _PAIR = re.compile(rf"(?<![A-Z])({_CURRENCY}|{_METAL_OR_COIN})[-_/. ]?(USD[TC](?![A-Z])|{_CURRENCY})")
 
 
@@ -20,10 +21,14 @@ class Pair(NamedTuple):
         return all(re.fullmatch(_CURRENCY, side) for side in self)
 
     @property
+    def is_metal(self) -> bool:
+        return bool(re.fullmatch(_METAL, self.base))
+
+    @property
     def pip_size(self) -> float | None:
         if not self.is_forex:
             return None
-        return 0.01 if self.quote == "JPY" else 0.0001
+        return 0.01 if self.quote in ("JPY", "HUF") else 0.0001
 
 
 def exact_pair(symbol: str) -> Pair | None:

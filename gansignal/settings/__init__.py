@@ -8,7 +8,7 @@ from gansignal.settings.fit import FitSettings
 from gansignal.settings.model import ModelSettings
 from gansignal.settings.signal import SignalSettings
 from gansignal.settings.sweep import SweepSettings
-from gansignal.settings.trading import TradingSettings
+from gansignal.settings.trading import AccountSettings, TradingSettings
 
 __all__ = [
     "DataSettings",
@@ -22,7 +22,7 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(TradingSettings, SignalSettings, DataSettings):
+class Settings(AccountSettings, TradingSettings, SignalSettings, DataSettings):
     """All that decides a backtest."""
 
     title = "Trading"

@@ -1,20 +1,23 @@
-"""Trades ready votes: on the ledger for the plain rule, through backtesting.py for a user's strategy."""
+"""Trades ready votes: on the ledger for the plain rule, through backtesting.py for a strategy."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
 from gansignal.signals import Votes
+from gansignal.signals.votes import FULL_VOTE
 from gansignal.trading.account import Accounts
-from gansignal.trading.ledger import settle, settle_one
+from gansignal.trading.ledger import holding_returns, settle, settle_one
 from gansignal.trading.terms import Terms
+from gansignal.trading.traded import Traded
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
+
+__all__ = ["buy_and_hold", "holding_returns", "score", "trade_one"]
 
 
 def score(
@@ -23,20 +26,34 @@ def score(
     terms: np.ndarray,
     strategy: "type[VoteStrategy] | None",
     tick: Tick = ignore,
+    notes: list[str] | None = None,
 ) -> Accounts:
-    """Each of `votes` on each row of `terms`, votes by votes."""
+    """Each of `votes` on each row of `terms`, the terms varying fastest. `notes` gathers the strategy's."""
     if strategy is None:
-        return settle(market.ohlc, np.array([cast.vote for cast in votes]), terms)
-    from gansignal.trading.broker import trade  # backtesting.py takes half a second to import
+        return settle(market, np.array([cast.vote for cast in votes]), terms)
+    from gansignal.trading.session import trade  # backtesting.py takes half a second to import
 
-    accounts = []
+    accounts: list[Accounts] = []
     for cast in votes:
         table = cast.table(market.times)
         for row in terms:
-            accounts.append(trade(market, table, Terms.from_row(row), strategy, tick).account)
+            traded = trade(market, table, Terms.from_row(row), strategy, tick, check_look_ahead=not accounts)
+            accounts.append(traded.account)
+            if notes is not None:
+                notes += [note for note in traded.strategy_notes if note not in notes]
     return Accounts(*map(np.concatenate, zip(*accounts, strict=True)))
 
 
-def buy_and_hold(market: Market, terms: Terms) -> tuple[Accounts, pd.DataFrame]:
-    """The same units, bought at the period's first fill at the same costs."""
-    return settle_one(market.ohlc, np.full(len(market.ohlc), 100), terms._replace(stop=0, target=0))
+def trade_one(
+    market: Market, votes: Votes, terms: Terms, strategy: "type[VoteStrategy] | None", tick: Tick = ignore
+) -> Traded:
+    if strategy is None:
+        return settle_one(market, votes.vote, terms)
+    from gansignal.trading.session import trade
+
+    return trade(market, votes.table(market.times), terms, strategy, tick)
+
+
+def buy_and_hold(market: Market, terms: Terms) -> Traded:
+    """One full position, bought at the period's first fill at the same costs."""
+    return settle_one(market, np.full(len(market.times), FULL_VOTE), terms._replace(stop=0, target=0))

@@ -1,113 +1,144 @@
 """A compiled ledger for many runs of the plain rule. Tests hold it to backtesting.py, trade for trade."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gansignal.compiler import inline, kernel
-from gansignal.trading.account import TRADE_COLUMNS, Accounts
-from gansignal.trading.rules import wanted_side
-from gansignal.trading.terms import Terms
+from gansignal.markets.market import Market
+from gansignal.trading import books
+from gansignal.trading.account import Accounts
+from gansignal.trading.books import Totals, TradeRecord, records
+from gansignal.trading.fills import close_for, exit_fill, range_for, refusal
+from gansignal.trading.orders import OrderRecord
+from gansignal.trading.rules import full_size, levels, wanted_side
+from gansignal.trading.terms import Terms, as_records
+from gansignal.trading.traded import Traded
 
-Books = tuple[Accounts, int, np.ndarray, float]  # the accounts, the run, its journal, the commission
+
+def settle(market: Market, votes: np.ndarray, terms: Sequence[Terms] | np.ndarray) -> Accounts:
+    """Trade each row of `votes` (runs, bars) on each of `terms`. The terms vary fastest in the accounts."""
+    return _settle(market, votes, terms, records(TradeRecord, 1), records(OrderRecord, 0))
 
 
-def settle(ohlc: np.ndarray, votes: np.ndarray, terms: Sequence[Terms] | np.ndarray) -> Accounts:
-    """Trade each row of `votes` (runs, bars) on each of `terms`. The accounts go votes by votes."""
-    return _settle(ohlc, votes, terms, journal_rows=0)[0]
+def settle_one(market: Market, votes: np.ndarray, terms: Terms) -> Traded:
+    """One run, with its trades and its orders."""
+    trades, orders = records(TradeRecord, len(votes)), records(OrderRecord, len(votes))
+    account = _settle(market, np.asarray(votes)[None], [terms], trades, orders)
+    return Traded(market, terms, account, trades[: account.trades[0]], orders)
 
 
-def settle_one(ohlc: np.ndarray, votes: np.ndarray, terms: Terms) -> tuple[Accounts, pd.DataFrame]:
-    """One run's account, and its trades."""
-    accounts, journal = _settle(ohlc, votes[None], [terms], journal_rows=len(votes))
-    return accounts, pd.DataFrame(journal[: accounts.trades[0]], columns=TRADE_COLUMNS)
+def holding_returns(market: Market, terms: Terms) -> np.ndarray:
+    """(2, bars - 1): each bar's return on a long and on a short at an exposure of 1, with its swap."""
+    quotes: Any = market.quotes.view(np.recarray)
+    earlier, later = quotes[:-1], quotes[1:]
+    moves, nights = np.diff(quotes.close) * later.close_rate, later.single_nights + 3 * later.triple_nights
+    gains = [side * moves + nights * books.swap_per_unit(side, later, terms) for side in (1, -1)]
+    return np.array(gains) / (earlier.close * earlier.close_rate)
 
 
 def _settle(
-    ohlc: np.ndarray, votes: np.ndarray, terms: Sequence[Terms] | np.ndarray, journal_rows: int
-) -> tuple[Accounts, np.ndarray]:
-    accounts = Accounts.empty(len(votes) * len(terms), len(ohlc))
-    journal = np.empty((journal_rows, len(TRADE_COLUMNS)))
-    kernel(_trade_all)(
-        np.array(ohlc, float, order="C"), np.array(votes, np.int8), np.array(terms, float), accounts, journal
-    )
-    return accounts, journal
+    market: Market,
+    votes: np.ndarray,
+    terms: Sequence[Terms] | np.ndarray,
+    trades: np.ndarray,
+    orders: np.ndarray,
+) -> Accounts:
+    votes, runs = np.array(votes, np.int8, order="C"), len(votes) * len(terms)
+    if votes.shape[1] != len(market.quotes):  # kernels do not check their bounds
+        raise ValueError(f"There are {votes.shape[1]} votes for {len(market.quotes)} bars.")
+    equity, totals = np.empty((runs, votes.shape[1])), records(Totals, runs)
+    kernel(_trade_all)(market.quotes, votes, as_records(terms), equity, totals, trades, orders)
+    return Accounts.of(equity, totals)
 
 
 def _trade_all(
-    ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, journal: np.ndarray
+    quotes: np.ndarray,
+    votes: np.ndarray,
+    terms: np.ndarray,
+    equity: np.ndarray,
+    totals: np.ndarray,
+    trades: np.ndarray,
+    orders: np.ndarray,
 ) -> None:
     for i in range(len(votes)):
         for j in range(len(terms)):
-            _trade(ohlc, votes[i], terms[j], accounts, i * len(terms) + j, journal)
+            run = i * len(terms) + j
+            _trade(quotes, votes[i], terms[j], equity[run], totals[run], trades, orders)
 
 
 @inline
 def _trade(
-    ohlc: np.ndarray, votes: np.ndarray, terms: np.ndarray, accounts: Accounts, run: int, journal: np.ndarray
+    quotes: np.ndarray,
+    votes: np.ndarray,
+    terms: Terms,
+    equity: np.ndarray,
+    totals: Totals,
+    trades: np.ndarray,
+    orders: np.ndarray,
 ) -> None:
-    open_threshold, close_threshold, flat, stop, target, units, cash, leverage, spread, commission = terms
-    leverage = 1 / (1 / leverage)  # backtesting.py takes it as a margin
-    equity, last = accounts.equity[run], len(ohlc) - 1
-    side, entry_bar, entry, signal = 0, 0, 0.0, 0.0
-    books = accounts, run, journal, commission
-    equity[0] = cash
+    """Without room for `orders` nothing is listed, and every trade reuses the first record of `trades`."""
+    listing, trade, cash = len(orders) > 0, trades[0], terms.cash
+    side = wanted = 0
+    size = stop = target = to_target = 0.0
 
-    for bar in range(1, last + 1):
-        opening, high, low, close = ohlc[bar, 0], ohlc[bar, 1], ohlc[bar, 2], ohlc[bar, 3]
-        wanted = wanted_side(votes[bar - 1], side, open_threshold, close_threshold, flat != 0)
+    for bar in range(len(quotes)):
+        quote = quotes[bar]
+        if side:
+            cash += books.hold_overnight(trade, quote, terms)
         if side and wanted != side:
-            cash += _book(books, side * units, entry_bar, entry, bar, opening, 0)
+            cash += books.leave(trade, bar, range_for(-side, quote, terms)[0], quote, terms)
+            books.count_trade(totals, trade)
             side = 0
         if wanted and not side:
-            price = opening * (1 + wanted * spread)
-            if units * (price + units * opening * commission / units) > max(0.0, cash) * leverage:
-                accounts.dropped_orders[run] += 1
+            price = range_for(wanted, quote, terms)[0]
+            refused = refusal(size, quote, terms, price, to_target, cash)
+            if refused:
+                books.count_refusal(totals, refused)
+                if listing:
+                    orders[bar - 1].refused = refused
             else:
-                side, entry_bar, entry, signal = wanted, bar, price, ohlc[bar - 1, 3]
-                cash -= units * entry * commission
-        price = _exit_price(side, signal, stop, target, opening, high, low) if side else 0.0
-        if price:
-            cash += _book(books, side * units, entry_bar, entry, bar, price, 0)
-            side = 0
+                side, trade = wanted, trades[int(totals.trades) if listing else 0]
+                cash += books.enter(trade, bar, size, price, quote, terms)
+                books.count_entry(totals, size, books.exposure_of(size, quotes[bar - 1], equity[bar - 1]))
+        price = 0.0
+        if side and (stop or target):
+            price, both = exit_fill(side, stop, target, range_for(-side, quote, terms))
+            if price:
+                cash += books.leave(trade, bar, price, quote, terms)
+                books.count_trade(totals, trade)
+                totals.both_levels_bars += both
+                side = 0
 
-        equity[bar] = cash + (close * (side * units) - side * units * entry)
+        equity[bar] = cash
+        if side:
+            equity[bar] += books.floating_profit(trade, quote)
+            books.count_bar(totals, size, books.exposure_of(size, quotes[bar - 1], equity[bar - 1]))
         if equity[bar] <= 0:
             if side:
-                cash += _book(books, side * units, entry_bar, entry, bar, close, 0)
-            for later in range(bar, last + 1):
+                cash += books.leave_at_close(trade, bar, quote, terms, False)
+                books.count_trade(totals, trade)
+            totals.ruin_bar = bar
+            for later in range(bar, len(quotes)):
                 equity[later] = cash
             return
+
+        held = size if side else 0.0
+        flat = terms.flat_on_abstain != 0
+        wanted = wanted_side(votes[bar], side, terms.open_threshold, terms.close_threshold, flat)
+        if wanted and wanted != side:
+            size = wanted * full_size(quote, terms, equity[bar])
+            stop, target = levels(wanted, quote.close, terms.stop, terms.target)
+            to_target = abs(target - quote.close) if target else 0.0
+        if listing:
+            order = orders[bar]
+            order.held, order.stopped_out = held, price != 0
+            if wanted and size:
+                order.units, order.stop, order.target = size, stop, target
+            if wanted and wanted != side:
+                order.doubt = refusal(size, quote, terms, close_for(wanted, quote), to_target, equity[bar])
+
     if side:
-        _book(books, side * units, entry_bar, entry, last, ohlc[last, 3], 1)
-
-
-@inline
-def _book(
-    books: Books, size: float, entry_bar: int, entry: float, bar: int, price: float, still_open: int
-) -> float:
-    """List a trade, and return what closing it adds to the cash."""
-    accounts, run, journal, commission = books
-    gain = size * (price - entry) - (0 if still_open else abs(size) * price * commission)
-    if len(journal):
-        row = journal[accounts.trades[run]]
-        row[0], row[1], row[2], row[3], row[4] = entry_bar, bar, size, entry, price
-        row[5], row[6] = gain - abs(size) * entry * commission, still_open
-    accounts.trades[run] += 1
-    accounts.mean_units[run] += size * (bar + still_open - entry_bar) / (accounts.equity.shape[1] - 1)
-    return gain
-
-
-@inline
-def _exit_price(
-    side: int, signal: float, stop: float, target: float, opening: float, high: float, low: float
-) -> float:
-    """Where a bar takes a position out, or 0. A gap fills at the open, and the stop wins over the target."""
-    worst, best = (low, high) if side > 0 else (high, low)
-    stop_level, target_level = signal - side * stop, signal + side * target
-    if stop and side * worst <= side * stop_level:
-        return side * min(side * opening, side * stop_level)
-    if target and side * best >= side * target_level:
-        return side * max(side * opening, side * target_level)
-    return 0.0
+        books.leave_at_close(trade, len(quotes) - 1, quotes[len(quotes) - 1], terms, True)
+        books.count_trade(totals, trade)

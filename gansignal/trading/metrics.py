@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,10 @@ def profit_figures(equity: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def bar_returns(equity: np.ndarray) -> np.ndarray:
-    """Each bar's change as a fraction of the starting cash. Size is constant, so they add, not compound."""
-    return np.diff(equity, axis=-1) / equity[..., :1]
+    """Each bar's change as a share of the equity before it: -1 at the bar of ruin, and 0 from then on."""
+    before = equity[..., :-1]
+    returns = np.divide(np.diff(equity, axis=-1), before, out=np.zeros(before.shape), where=before > 0)
+    return np.maximum(returns, -1, out=returns)
 
 
 def sharpe(returns: np.ndarray) -> np.ndarray:
@@ -47,16 +50,35 @@ def sharpe(returns: np.ndarray) -> np.ndarray:
 
 def figures(accounts: Accounts, yearly_bars: float) -> dict[str, np.ndarray]:
     """What every run reports."""
-    profit, deepest, recovery = profit_figures(accounts.equity).values()
+    profits = profit_figures(accounts.equity)
+    profit = profits["net_profit"]
+    # What the same trades could pay for a flat spread. The rollover's would still come on top.
+    for_spread = profit + accounts.spread_paid - accounts.rollover_paid
     return {
         "net_profit": profit,
         "return_pct": 100 * profit / accounts.equity[:, 0],
-        "max_drawdown": deepest,
-        "recovery_factor": recovery,
-        "sharpe": sharpe(np.diff(accounts.equity)) * math.sqrt(yearly_bars),
+        "max_drawdown": profits["max_drawdown"],
+        "recovery_factor": profits["recovery_factor"],
+        "sharpe": sharpe(bar_returns(accounts.equity)) * math.sqrt(yearly_bars),
         "trades": accounts.trades,
         "dropped_orders": accounts.dropped_orders,
+        "skipped_entries": accounts.skipped_entries,
+        "profit_before_costs": profit + accounts.spread_paid + accounts.commission_paid - accounts.swap,
+        "spread_paid": accounts.spread_paid,
+        "commission_paid": accounts.commission_paid,
+        "swap": accounts.swap,
+        "break_even_spread_pips": ratio(for_spread, accounts.pip_value),
+        "break_even_spread_bps": ratio(for_spread, accounts.basis_point_value),
+        "max_exposure": accounts.max_exposure,
     }
+
+
+def run_figures(account: Accounts, trades: pd.DataFrame, yearly_bars: float) -> dict[str, Any]:
+    """All the figures of a single run, as plain values."""
+    arrays = {"status": statuses(account)} | figures(account, yearly_bars)
+    arrays |= {"units": account.units, "both_levels_bars": account.both_levels_bars}
+    plain = {name: values[0].item() for name, values in arrays.items()}
+    return plain | tester_figures(account.equity[0], trades)
 
 
 def statuses(accounts: Accounts) -> np.ndarray:
@@ -70,7 +92,7 @@ def tester_figures(equity: np.ndarray, trades: pd.DataFrame) -> dict[str, float]
     gross_profit, gross_loss = pnl[won].sum(), pnl[~won].sum()
     balance = equity[0] + np.concatenate([[0], pnl[trades["open"].to_numpy() == 0].cumsum()])
     streaks = [(sign, len(list(streak))) for sign, streak in itertools.groupby(np.sign(pnl))]
-    found = {
+    tester = {
         "gross_profit": gross_profit,
         "gross_loss": gross_loss,
         "profit_factor": ratio(gross_profit, -gross_loss),
@@ -87,4 +109,4 @@ def tester_figures(equity: np.ndarray, trades: pd.DataFrame) -> dict[str, float]
         "most_wins_in_a_row": max((length for sign, length in streaks if sign > 0), default=0),
         "most_losses_in_a_row": max((length for sign, length in streaks if sign < 0), default=0),
     }
-    return {name: np.asarray(value).item() for name, value in found.items()}
+    return {name: np.asarray(value).item() for name, value in tester.items()}

@@ -8,7 +8,9 @@ import numpy as np
 from backtesting import Strategy
 
 from gansignal.errors import InputError
-from gansignal.trading.rules import wanted_side
+from gansignal.trading.broker import ZERO_NOTE, Broker
+from gansignal.trading.rules import levels, wanted_side
+from gansignal.trading.units import Units
 
 _NEARLY_ALL = 0.99
 
@@ -25,7 +27,8 @@ class VoteStrategy(Strategy):
     flat_on_abstain: bool = False
     stop: float = 0  # distances in price from the signal's close; 0 is off
     target: float = 0
-    units: int = 0  # 0: as many as the cash buys at the period's first close, or as the margin allows
+    # A full position. In a Backtest of your own, 0 is what the cash buys at the first voting bar.
+    units: float = 0
 
     def __init__(self, broker: Any, data: Any, params: dict[str, Any]) -> None:
         super().__init__(broker, data, params)  # not in init(), which subclasses replace
@@ -35,8 +38,11 @@ class VoteStrategy(Strategy):
         if len(voting) == 0:
             raise InputError("The vote column is empty: compute the votes from these same prices.")
         self._first_bar, self._last_bar, self._bar_count = voting[0], voting[-1], len(data)
-        self._within_margin = not self.units
-        self.units = self.units or max(1, math.floor(self.equity / data.Close[self._first_bar]))
+        self._entries: list[Any] = []  # the orders that enter() last placed
+        self._in_gansignal = isinstance(broker, Broker)
+        self._within_margin = not (self._in_gansignal or self.units)
+        if self._within_margin:
+            self.units = max(1, math.floor(self.equity / data.Close[self._first_bar]))
 
     @property
     def vote(self) -> float:
@@ -47,41 +53,86 @@ class VoteStrategy(Strategy):
     @property
     def side(self) -> int:
         """+1 in a long position, -1 in a short one, else 0."""
-        return int(self.position.is_long) - int(self.position.is_short)
+        size = self.position.size
+        return int(size > 0) - int(size < 0)
 
     @property
     def in_period(self) -> bool:
-        """Whether an order placed now belongs to the period, and would be filled within it."""
-        return self._first_bar < len(self.data) <= self._last_bar
+        """Whether an order placed now belongs to the period. gansignal shows the last one, unfilled."""
+        return self._in_gansignal or self._first_bar < len(self.data) <= self._last_bar
 
     def init(self) -> None:
-        pass
+        super().init()  # for a second base, such as backtesting.lib.TrailingStrategy
 
     def next(self) -> None:
-        if not self.in_period:
-            if len(self.data) < self._bar_count:
-                self.position.close()
-            return
-        side = self.side
-        wanted = wanted_side(self.vote, side, self.open_threshold, self.close_threshold, self.flat_on_abstain)
-        if wanted != side:
+        if self.in_period:
+            self._follow_vote()
+        elif len(self.data) < self._bar_count:
+            self._cancel_entries()
             self.position.close()
-            if wanted:
-                self.enter(wanted)
+        super().next()
+
+    def _follow_vote(self) -> None:
+        """An entry that still waits for its price counts as a position, which a new entry replaces."""
+        side, vote = self.side, self.vote
+        rules = self.open_threshold, self.close_threshold, self.flat_on_abstain
+        waiting = [order for order in self._entries if order in self.orders]
+        awaited = 0 if side or not waiting else 1 if waiting[-1].is_long else -1
+        wanted = wanted_side(vote, side or awaited, *rules)
+        if wanted == (side or awaited) and not (awaited and wanted_side(vote, 0, *rules) == awaited):
+            return
+        self._cancel_entries()
+        self.position.close()
+        if wanted:
+            earlier = self.orders
+            self.enter(wanted)
+            self._entries = [order for order in self.orders if not (order in earlier or order.parent_trade)]
+
+    def _cancel_entries(self) -> None:
+        for order in self._entries:
+            if order in self.orders:
+                order.cancel()
 
     def size(self) -> float:
-        """The size of the next entry, in whole units."""
-        if not self._within_margin:
-            return self.units
-        affordable = _NEARLY_ALL * self.equity * self._broker._leverage / self.data.Close[-1]
-        return self.units if self.units <= affordable else _NEARLY_ALL
+        """The size of the next entry, in units. It is rounded down to what the market trades."""
+        return self.units
+
+    def tradable(self, units: float) -> float:
+        """The nearest size that the market trades. buy() and sell() take it for units, even below 1."""
+        return self._broker.as_size(self._broker.on_step(units)) if self._in_gansignal else round(units)
 
     def enter(self, side: int) -> None:
         """Order a long (+1) or a short (-1), with its stop and target."""
         close = self.data.Close[-1]
-        stop = close - side * self.stop if self.stop else None
-        target = close + side * self.target if self.target else None
-        if size := self.size():
-            (self.buy if side > 0 else self.sell)(size=size, sl=stop, tp=target)
-        else:
-            warnings.warn("The strategy canceled an order of zero units.", stacklevel=2)
+        size: float = Units(self.size())
+        if self._within_margin and size > _NEARLY_ALL * self.equity * self._broker._leverage / close:
+            size = _NEARLY_ALL
+        stop, target = levels(side, close, self.stop, self.target)
+        (self.buy if side > 0 else self.sell)(size=size, sl=stop or None, tp=target or None)
+
+    def buy(self, *, size: float = Strategy._FULL_EQUITY, **terms: Any) -> Any:
+        """As in backtesting.py, but a size that comes from `units` or `size()` is never a share."""
+        return self._order(1, size, **terms)
+
+    def sell(self, *, size: float = Strategy._FULL_EQUITY, **terms: Any) -> Any:
+        return self._order(-1, size, **terms)
+
+    def _order(
+        self,
+        side: int,
+        size: float,
+        *,
+        limit: float | None = None,
+        stop: float | None = None,
+        sl: float | None = None,
+        tp: float | None = None,
+        tag: object = None,
+    ) -> Any:
+        if not 0 <= size < math.inf:
+            raise ValueError(f"A size must be a number of units, 0 or more, and not {size}.")
+        if not self._in_gansignal and (isinstance(size, Units) or not 0 < size < 1):
+            size = math.floor(size)  # the library's own broker deals in whole units
+            if size == 0:
+                warnings.warn(ZERO_NOTE, stacklevel=3)
+                return None
+        return self._broker.new_order(side * size, limit, stop, sl, tp, tag)

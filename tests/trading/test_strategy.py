@@ -18,11 +18,13 @@ def with_strategy(source, prices=BARS, **changes):
 
 
 def test_on_its_own_it_gives_what_run_backtest_gives():
-    settings = quick(start="2022-06-01")
+    settings = quick(start="2022-06-01", lots=1e6 // BARS["Close"]["2022-06-01"], contract_size=1)
     stats = Backtest(
         BARS.join(compute_votes(BARS, settings)), VoteStrategy, cash=1e6, spread=1e-4, margin=1 / 30
     ).run()
-    assert stats["Equity Final [$]"] - 1e6 == run_backtest(BARS, settings).table["net_profit"].iloc[0]
+    assert stats["Equity Final [$]"] - 1e6 == pytest.approx(
+        run_backtest(BARS, settings).table["net_profit"].iloc[0]
+    )
 
 
 def test_with_backtesting_pys_defaults_no_order_is_dropped_and_it_leaves_when_the_votes_end():
@@ -58,11 +60,12 @@ def test_the_trailing_exit_leaves_at_the_first_close_that_has_fallen_back():
 
 
 def test_size_by_vote_strength():
-    result = run_backtest(BARS, quick(strategy=ROOT / "strategies/vote_strength.py"))
+    result = run_backtest(
+        BARS, quick(strategy=ROOT / "strategies/vote_strength.py", lots=1, contract_size=1000)
+    )
     signals = result.votes.set_index("time")["vote"].shift()[result.trades["entry_time"]]
-    units = result.table["units"].iloc[0]
     assert result.trades["size"].abs().tolist() == [
-        round(units * min((abs(vote) - 49) / 6, 1)) for vote in signals
+        round(1000 * min((abs(vote) - 49) / 6, 1)) for vote in signals
     ]
 
 

@@ -1,0 +1,58 @@
+"""From a market's quote currency into the account's."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from gansignal.errors import InputError
+from gansignal.markets.ecb import CURRENCIES, ecb_fixings
+from gansignal.markets.instruments import Instrument
+from gansignal.markets.symbols import Pair
+
+
+class Conversion(NamedTuple):
+    """The pair's own price turns its quote into its base, and a fixing does what is left."""
+
+    through_price: bool = False
+    fixed_pair: Pair | None = None
+
+    def fixings_before(self, days: np.ndarray) -> np.ndarray:
+        """The last fixing of an earlier day. A day's own is published in its afternoon."""
+        if self.fixed_pair is None:
+            return np.ones(len(days))
+        dates, rates = fixings(self.fixed_pair)
+        if days[0] <= dates[0]:
+            raise InputError(
+                f"There is no rate from {self.fixed_pair.base} into {self.fixed_pair.quote} for {days[0]}: "
+                f"the bundled fixings begin on {dates[0]}. Give a --start after that, or another --account."
+            )
+        return rates[dates.searchsorted(days) - 1]
+
+
+@functools.cache
+def fixings(pair: Pair) -> tuple[np.ndarray, np.ndarray]:
+    """Their dates and their rates."""
+    rates = ecb_fixings(pair)
+    return rates.index.to_numpy().astype("datetime64[D]"), rates.to_numpy()
+
+
+def conversion_for(name: str, instrument: Instrument, account: str | None) -> Conversion:
+    base, quote = instrument.base if instrument.kind == "currency" else None, instrument.quote
+    if account in (None, quote):
+        return Conversion()
+    if quote is None:
+        raise InputError(
+            f"There is no rate into {account}, as the currency of {name} is not known. Name its pair with "
+            "--symbol, or leave out --account to count in the currency of its prices."
+        )
+    if account == base:
+        return Conversion(through_price=True)
+    if account in CURRENCIES:
+        for source in (quote, base):
+            if source in CURRENCIES:
+                return Conversion(source == base, Pair(source, account))
+    raise InputError(
+        f"There is no rate from {quote}, the currency of {name}, into {account}: the bundled fixings cover "
+        f"{', '.join(CURRENCIES)}. Use --account {quote}."
+    )

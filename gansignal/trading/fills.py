@@ -1,0 +1,91 @@
+"""Whether and at what price an order fills. The ledger compiles these, and the broker calls them as they are.
+
+A `direction` is +1 to buy and -1 to sell. A price of 0 means none.
+"""
+
+from gansignal.compiler import inline
+from gansignal.markets.quotes import Quote
+from gansignal.trading.terms import Terms
+
+Range = tuple[float, float, float]  # a bar's open, high and low, on the bid or on the ask
+
+ACCEPTED, NO_MARGIN, INSIDE_SPREAD, NO_SIZE = range(4)
+REFUSALS = ("", "margin", "spread", "size")
+
+
+@inline
+def range_for(direction: int, quote: Quote, terms: Terms) -> Range:
+    """Buying meets the ask, and selling the bid."""
+    if direction < 0:
+        return quote.open, quote.high, quote.low
+    opening = quote.ask_open + rollover_spread(quote, terms)
+    return opening, max(quote.ask_high, opening), quote.ask_low
+
+
+@inline
+def close_for(direction: int, quote: Quote) -> float:
+    return quote.close if direction < 0 else quote.ask_close
+
+
+@inline
+def rollover_spread(quote: Quote, terms: Terms) -> float:
+    return quote.rollover_spread if terms.pays_rollover else 0.0
+
+
+@inline
+def usual_spread(quote: Quote, terms: Terms, price: float) -> float:
+    """Where the prices have no ask, longs and shorts alike pay this as they enter."""
+    shown = quote.shown_spread if terms.follows_shown_spread else 0.0
+    return max(price * terms.spread_share, terms.spread_distance, shown)
+
+
+@inline
+def rate_at(quote: Quote, price: float) -> float:
+    """From the quote currency into the account's, for a deal at this price."""
+    return quote.fixing / price if quote.through_price else quote.fixing
+
+
+@inline
+def stop_fill(direction: int, level: float, prices: Range) -> float:
+    """A touch triggers it, and a gap fills it at the open."""
+    opening, high, low = prices
+    if direction > 0:
+        return max(opening, level) if high >= level else 0.0
+    return min(opening, level) if low <= level else 0.0
+
+
+@inline
+def limit_fill(direction: int, level: float, prices: Range) -> float:
+    """It waits for a move the other way than a stop does."""
+    return stop_fill(-direction, level, prices)
+
+
+@inline
+def exit_fill(side: int, stop: float, target: float, prices: Range) -> tuple[float, bool]:
+    """Where a bar takes a position out, and whether it reached both levels. Then the stop counts."""
+    stopped = stop_fill(-side, stop, prices) if stop else 0.0
+    taken = limit_fill(-side, target, prices) if target else 0.0
+    return stopped if stopped else taken, stopped != 0 and taken != 0
+
+
+@inline
+def margin_per_unit(side: int, quote: Quote, terms: Terms, price: float) -> float:
+    """In the account's currency, with the entry's costs."""
+    value = (price + side * usual_spread(quote, terms, price) + price * terms.commission_share) * rate_at(
+        quote, price
+    )
+    return (value + terms.commission_per_unit) / terms.leverage
+
+
+@inline
+def refusal(size: float, quote: Quote, terms: Terms, price: float, to_target: float, funds: float) -> int:
+    """Why an entry of this signed size cannot fill at `price`. `to_target` is its target's distance, or 0."""
+    if size == 0:
+        return NO_SIZE
+    side = 1 if size > 0 else -1
+    spread = usual_spread(quote, terms, price) + quote.ask_open - quote.open
+    if side > 0:
+        spread += rollover_spread(quote, terms)
+    if to_target and to_target <= spread:
+        return INSIDE_SPREAD
+    return NO_MARGIN if abs(size) * margin_per_unit(side, quote, terms, price) > funds else ACCEPTED
