@@ -32,17 +32,17 @@ def standard_error(returns: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i", centred, centred) + neighbours, dtype=float)
 
 
-def critical_value(tried: int) -> float:
+def critical_value(tried: float) -> float:
     """The standard errors that a two-sided interval needs, to hold for all of `tried` at once."""
     return NormalDist().inv_cdf(1 - LEVEL / (2 * max(tried, 1)))
 
 
-def _sum_and_margin(returns: np.ndarray, tried: int) -> tuple[np.ndarray, np.ndarray]:
+def _sum_and_margin(returns: np.ndarray, tried: float) -> tuple[np.ndarray, np.ndarray]:
     """Along the last axis, in percent."""
     return 100 * returns.sum(axis=-1, dtype=float), 100 * standard_error(returns) * critical_value(tried)
 
 
-def total_interval(returns: np.ndarray, tried: int = 1) -> Interval:
+def total_interval(returns: np.ndarray, tried: float = 1) -> Interval:
     """The 95% interval for the sum of `returns`, widened if it was picked from several."""
     total, margin = map(float, _sum_and_margin(returns, tried))
     clear = abs(total) > margin and np.count_nonzero(returns) >= _FEWEST_MOVES

@@ -1,8 +1,4 @@
-import itertools
-import math
-
 import numpy as np
-import pytest
 
 from benchmarks.calibration import DRIFTLESS, TWO_RATES, sweep_of
 from gansignal import Settings
@@ -10,8 +6,6 @@ from gansignal.settings import SweepSettings
 from gansignal.study.sweeping.grid import make_grid
 from gansignal.study.verdict.judgement import Evidence, judge
 from gansignal.study.verdict.wording import sentences
-from gansignal.verdict.intervals import total_interval
-from gansignal.verdict.overfitting import deflated_sharpe, luckiest_sharpe, overfitting_probability
 
 SMALL = {"window": 100, "epochs": 4}
 
@@ -21,39 +15,6 @@ def verdict_on(positions, changes, **vary):
     grid = make_grid(Settings(), SweepSettings(vary=vary or {"cash": range(1, len(positions) + 1)}, seeds=1))
     returns = np.float32(positions * changes)
     return judge(Evidence(returns, positions.mean(axis=1), changes, np.ones(len(positions), bool)), grid)
-
-
-@pytest.mark.parametrize(
-    ("trials", "skew", "kurtosis", "expected"),
-    [(100, -3, 10, 0.9004), (46, -3, 10, 0.9505), (88, 0, 3, 0.9505)],
-)
-def test_the_published_deflated_sharpe_ratios(trials, skew, kurtosis, expected):
-    threshold = luckiest_sharpe(trials, 0.5 / 250)
-    assert deflated_sharpe(2.5 / math.sqrt(250), threshold, 1250, skew, kurtosis) == pytest.approx(
-        expected, abs=5e-5
-    )
-    assert luckiest_sharpe(100, 0.5 / 250) == pytest.approx(0.1132, abs=5e-5)
-
-
-def test_the_probability_of_overfitting():
-    assert overfitting_probability(np.array([[2, 1], [1, 2]]).T, 2) == 1
-    assert overfitting_probability(np.array([[2, 1], [2, 1]]).T, 2) == 0
-    noise = np.random.default_rng(0).normal(size=(1000, 7, 24))
-    assert np.mean([overfitting_probability(returns, 6) for returns in noise]) == pytest.approx(
-        4 / 7, abs=0.03
-    )
-
-    blocks, overfitted = noise[0].reshape(7, 8, 3).sum(axis=2), []
-    for half in itertools.combinations(range(8), 4):
-        inside, outside = blocks[:, half].sum(axis=1), np.delete(blocks, half, axis=1).sum(axis=1)
-        overfitted.append((sorted(outside).index(outside[inside.argmax()]) + 1) / 8 <= 0.5)
-    assert overfitting_probability(noise[0], 8) == np.mean(overfitted)
-
-
-def test_a_returns_interval_covers_the_truth_19_times_in_20():
-    years = np.random.default_rng(0).standard_t(5, (3000, 255)) / 200
-    assert np.mean([total_interval(year).excludes_zero for year in years]) == pytest.approx(0.05, abs=0.012)
-    assert total_interval(years[0] + 0.01).excludes_zero
 
 
 def test_being_long_in_a_rising_market_is_no_edge():

@@ -1,0 +1,233 @@
+"""The verdict in a trader's words. Each answer comes first, with its one reason and what to do next."""
+
+from typing import NamedTuple
+
+from gansignal.reporting.formats import points, signed_percent
+from gansignal.study.findings import some
+from gansignal.verdict.differences import Comparison, Differences
+from gansignal.verdict.edge import CONVINCING_SHARPE, HANDFUL, Edge, Reason
+from gansignal.verdict.judgement import FEWEST_SPANS, Verdict
+from gansignal.verdict.luck import BORDERLINE_LEVEL, YES_LEVEL
+from gansignal.verdict.skill import Skill
+
+BAD_NEWS, DIFFER, EDGE = "Bad news:", "Do the settings differ?", "Is there an edge?"
+LEVELS = (
+    f"A yes takes a p-value under {YES_LEVEL:g}, and borderline one under {BORDERLINE_LEVEL:g}. "
+    "Each allows for everything that was tried."
+)
+_MORE_DATA = "Settle it on more years or markets."
+
+
+class Paragraph(NamedTuple):
+    question: str
+    answer: str  # short enough for a terminal
+    statistics: str = ""
+
+
+def paragraphs(verdict: Verdict, held_out: bool = False) -> list[Paragraph]:
+    """Bad news first. With `held_out`, the verdict is of one setting on prices that did not choose it."""
+    said = [Paragraph(BAD_NEWS, news)] if (news := bad_news(verdict)) else []
+    if verdict.edge is None:
+        said.append(Paragraph(EDGE, "No. There is nothing to test."))
+    else:
+        if not held_out:
+            said.append(_settings_differ(verdict))
+        said.append(Paragraph(EDGE, _edge(verdict.edge, verdict, held_out), _edge_figures(verdict.edge, verdict)))
+    if single := verdict.best_market:
+        answer, figures = _edge(single, verdict, held_out), _edge_figures(single, verdict)
+        said.append(Paragraph("Is there one on a single market?", answer, figures))
+    if skill := verdict.skill:
+        said.append(_skill(skill))
+        if skill.differences:
+            said.append(_forecasts_differ(skill.differences))
+    return said
+
+
+def bad_news(verdict: Verdict) -> str:
+    if verdict.diverged == verdict.trials:
+        return f"Training diverged {_in(verdict.trials, verdict)}, so there is no result. Lower lr."
+    news = []
+    if verdict.diverged:
+        news.append(f"Training diverged {_in(verdict.diverged, verdict)}, which the tests leave out. Lower lr.")
+    if verdict.all_ruined:
+        news.append(f"Every {'other ' * bool(verdict.diverged)}run was ruined. Lower the lots or the exposure.")
+    elif verdict.ruined:
+        news.append(f"An account was ruined {_in(verdict.ruined, verdict)}. Lower the lots or the exposure.")
+    if verdict.idle_cause:
+        news.append(f"Nothing traded. {verdict.idle_cause}")
+    if verdict.too_short:
+        news.append(f"The period is too short to test: that takes over {FEWEST_SPANS} bars.")
+    return " ".join(news)
+
+
+def _in(count: int, verdict: Verdict) -> str:
+    if verdict.trials == 1:
+        return "under this setting"
+    return f"under {'all' if count == verdict.trials else f'{count:,} of the'} {verdict.trials:,} settings"
+
+
+def _settings_differ(verdict: Verdict) -> Paragraph:
+    differences = verdict.differences
+    if differences is None and verdict.tested == 1:
+        return Paragraph(DIFFER, "There is only one, so nothing to compare.")
+    if differences is None:
+        return Paragraph(DIFFER, "No test is possible: the sample mixes up its axes. Draw a larger one.")
+    if differences.visible_pct is None:
+        return Paragraph(DIFFER, f"No. All {differences.compared:,} made the same trades. Vary something else.")
+    visible = f"a gap of about {_size(differences.visible_pct)} points of return"
+    answer = {
+        "yes": f"Yes. {_which_matter(differences)}. Drop what is worse; the rest cannot be told apart.",
+        "borderline": f"Borderline. {_which_matter(differences)}. {_MORE_DATA}",
+        "no": (
+            f"No, not that these prices can show. Luck explains the gaps among all {differences.compared:,}, "
+            f"and it would take {visible} to show. More years or markets would show less."
+        ),
+    }[differences.answer]
+    figures = f"{_clearest_gap(differences, 'points of return')} Four times in five, {visible} would show."
+    return Paragraph(
+        DIFFER,
+        answer,
+        f"{figures} The winner on half the period is in the worse half on the rest "
+        f"{verdict.overfitting_probability:.0%} of the time (the probability of overfitting), "
+        "where a blind pick has 50%.",
+    )
+
+
+def _forecasts_differ(differences: Differences) -> Paragraph:
+    question = "Do the forecasts differ?"
+    if differences.visible_pct is None:
+        return Paragraph(question, f"No. All {differences.compared:,} made the same forecasts.")
+    answer = {
+        "yes": f"Yes. {_which_matter(differences, forecasting=True)}. Choose among the rest.",
+        "borderline": f"Borderline. {_which_matter(differences, forecasting=True)}. {_MORE_DATA}",
+        "no": f"No, not that these prices can show. Luck explains the gaps among all {differences.compared:,} errors.",
+    }[differences.answer]
+    visible = f"Four times in five, a gap of about {_size(differences.visible_pct)} would show."
+    return Paragraph(question, answer, f"{_clearest_gap(differences, 'points of error')} {visible}")
+
+
+def _which_matter(differences: Differences, forecasting: bool = False) -> str:
+    """Such as: A 150-pip stop is worse; the schedule makes no difference that shows."""
+
+    def worse(subject: str, comparison: Comparison) -> str:
+        singular, plural = ("forecasts", "forecast") if forecasting else ("is", "are")
+        if comparison.answer == "borderline":
+            return f"{subject} may {'forecast' if forecasting else 'be'} worse"
+        return f"{subject} {singular if len(comparison.rejected) == 1 else plural} worse"
+
+    mattering = sorted(differences.axes.items(), key=lambda item: item[1].p_value)
+    clauses = [worse(_values(name, axis.rejected), axis) for name, axis in mattering if axis.answer != "no"]
+    trials = differences.trials
+    if trials and all(axis.answer != differences.answer for axis in differences.axes.values()):
+        plural = "s" * (len(trials.rejected) > 1)
+        return worse(f"The setting{plural} {some(trials.rejected)}", trials)
+    if idle := [_axis(name) for name, axis in differences.axes.items() if axis.answer == "no"]:
+        clauses.append(f"{_listed(idle)} {'makes' if len(idle) == 1 else 'make'} no difference that shows")
+    sentence = "; ".join(clauses)
+    return sentence[0].upper() + sentence[1:]
+
+
+def _values(axis: str, values: list[str]) -> str:
+    """Some values of an axis, as a trader would say them. It never begins with a setting's name."""
+    if axis in ("stop_pips", "target_pips"):
+        level = axis.removesuffix("_pips")
+        return some(f"no {level}" if value == "0" else f"a {value}-pip {level}" for value in values)
+    if axis in ("schedule", "signal", "optimizer"):
+        return f"the {axis}s {some(values)}" if len(values) > 1 else f"the {values[0]} {axis}"
+    return f"the values {some(values)} of {axis}" if len(values) > 1 else f"the value {values[0]} of {axis}"
+
+
+def _axis(name: str) -> str:
+    return f"the {name.removesuffix('_pips')}"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _clearest_gap(differences: Differences, unit: str) -> str:
+    named = [(f"in {name}, ", axis) for name, axis in differences.axes.items()]
+    named += [("", differences.trials)] if differences.trials else []
+    where, comparison = min(named, key=lambda item: (item[1].answer != differences.answer, item[1].p_value))
+    (better, worse), gap = comparison.clearest_pair, comparison.gap_pct
+    doubt = comparison.answer == "borderline" and comparison.p_value < YES_LEVEL
+    return (
+        f"The clearest gap is {where}of {better} over {worse}: {_size(gap.estimate)} {unit} "
+        f"(95% interval {_size(gap.low)} to {_size(gap.high)}, {_p(comparison.p_value)})."
+    ) + " But none differs surely from the one that is ranked first." * doubt
+
+
+def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
+    name = edge.trial + (f" on {edge.market}" if edge.market else "")
+    subject = f"The best case, {name}," if verdict.trials > 1 or edge.market else f"The setting {name}"
+    made = f"{subject} made {signed_percent(edge.return_pct)}"
+    count = (verdict.trials + verdict.tried_elsewhere) * (verdict.markets if edge.market else 1)
+    luck = f"luck can explain in the best of {count:,}" if count > 1 else "luck can explain"
+    check = "another broker's prices" if held_out else "later prices, with --forward, and on another broker's"
+    stop = "Do not trade it."
+    return {
+        Reason.TIMING: f"Yes, on these prices. {made}, by timing that luck does not explain. Check it on {check}.",
+        Reason.DEFLATED: f"Borderline. {made}, not far above what {luck}. {_MORE_DATA}",
+        Reason.WEAK: f"Borderline. {made}, at the limit of what {luck}. {_MORE_DATA}",
+        Reason.SHORT: f"Borderline. {made}, but the period is too short to be sure. Test a longer one.",
+        Reason.HANDFUL: f"Borderline. {made}, but a handful of bars gave most of it. Check those bars' prices.",
+        Reason.DELAYS: (
+            f"No. {made}, but is not clearly ahead of the same votes cast late, so the rules, the prices or luck "
+            f"gave it. {stop}"
+        ),
+        Reason.SPIKES: "No. What looks like one rests on spikes in the prices, at which nobody could trade. Mend them.",
+        Reason.LUCK: f"No. {made}, which {luck}. {stop}",
+        Reason.HOLDING: f"No. {made}, but holding its mean position, for the drift and the swap, did as well. {stop}",
+        Reason.LOSS: f"No. {made} after costs. {stop}",
+        Reason.RUIN: f"No. {subject} ruined an account. {stop}",
+        Reason.STILL: "No. No setting ever changed its position, so there is no timing to test.",
+    }[edge.reason]
+
+
+def _edge_figures(edge: Edge, verdict: Verdict) -> str:
+    if edge.deflated_sharpe is None:
+        return ""
+    said = [
+        f"The timing of {edge.trial}, which is its return less that of holding its mean position, was "
+        f"{points(edge.timing_pct.estimate)}% (95% interval {edge.timing_pct}, {_p(edge.timing_p_value)})."
+    ]
+    if edge.tries > 1:
+        said.append(f"All that was tried counts as {edge.tries:,.1f} independent tries.")
+    if edge.lead and edge.delay_p_value is not None:
+        said.append(
+            f"It beat {edge.lead.copies_beaten} of {edge.lead.copies} delayed copies of its votes, which made "
+            f"{signed_percent(edge.lead.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
+        )
+    if edge.reason is Reason.HANDFUL:
+        said.append(f"Its best {HANDFUL} bars gave {edge.handful_share:.0%} of that timing.")
+    if verdict.suspect_spans:
+        said.append("Spikes in the prices, and the bars after them, are left out of these figures.")
+    said.append(f"Its deflated Sharpe ratio is {edge.deflated_sharpe:.3f}, and a yes takes {CONVINCING_SHARPE}.")
+    return " ".join(said)
+
+
+def _skill(skill: Skill) -> Paragraph:
+    best = skill.best
+    subject = f"The best, {best.forecaster}," if skill.tested > 1 else f"The forecast of {best.forecaster}"
+    gap = f"{_size(abs(best.error_pct - 100))}% {'less' if best.error_pct < 100 else 'more'}"
+    errs = f"{subject} errs {gap} than a forecast of no change"
+    answer = {
+        "yes": f"Yes. {errs}, which luck does not explain. Costs decide whether that pays.",
+        "borderline": f"Borderline. {errs}, at the limit of what luck can explain. {_MORE_DATA}",
+        "no": f"No. {errs}{', which luck can explain' * (best.error_pct < 100)}. Try other inputs or markets.",
+    }[skill.answer]
+    return Paragraph(
+        "Have the forecasts any skill?",
+        answer,
+        f"The squared error of {best.forecaster} is {best.error_pct:.2f}% of that of no change "
+        f"({_p(skill.p_value)}), and it called the side of {best.hit_rate_pct:.1f}% of the moves.",
+    )
+
+
+def _size(value: float) -> str:
+    """Many markets make for small gaps, which must not be rounded to nothing."""
+    return format(value, "z,.1f" if abs(value) >= 1 else "z.2f" if abs(value) >= 0.01 else "z.4f")
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.2 else 2}f}"

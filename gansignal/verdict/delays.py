@@ -1,0 +1,59 @@
+"""Votes against themselves stripped of timing: the same votes, cast much later, under the same rules.
+
+Whatever a flaw of the prices or an exit rule pays to any votes, it pays to the late ones too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gansignal.verdict.luck import norms, without_rounding_error
+
+_SHORTEST, _LONGEST = 1 / 25, 2 / 5  # of the period
+
+
+class Lead(NamedTuple):
+    """Of the votes on time over their delayed copies."""
+
+    score: float  # on the normal scale
+    copies: int
+    copies_beaten: int
+    copies_return_pct: float  # what a copy makes, on average, over a whole period
+
+    @property
+    def p_value(self) -> float:
+        """By rank alone, which assumes nothing of the returns' shape."""
+        return (1 + self.copies - self.copies_beaten) / (1 + self.copies)
+
+
+def choose_delays(bars: int, most: int) -> np.ndarray:
+    """In bars: 0, then up to `most` different delays."""
+    delays = np.linspace(max(2, _SHORTEST * bars), _LONGEST * bars, most).round().astype(int)
+    return np.unique([0, *delays])
+
+
+def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
+    """Both are (markets, delays, spans), with the votes on time first. `covered` is where a copy has votes.
+
+    Nothing wraps round, or a vote would meet the bars that it was computed from. So each copy is set against
+    the mean of all, on the spans that it covers, and scaled by how far the copies scatter there.
+    """
+    excess = ((returns - _mean_over_copies(returns, covered)[:, None]) * covered).mean(axis=0)
+    voting = covered.any(axis=0)
+    scatter = np.sqrt(voting @ _mean_over_copies(excess**2, voting))
+    totals = without_rounding_error(excess, float(norms(returns[:, 0]).max())).sum(axis=1)
+    standing = np.divide(totals, scatter, out=np.zeros(len(totals)), where=scatter > 0)
+    on_time, late = standing[0], standing[1:]
+    # Copies of a slow signal are much alike, and their spread would then understate luck.
+    spread = max(float(late.std()), 1.0)
+    late_rates = (returns * covered)[:, 1:].sum(axis=(1, 2)) / np.maximum(covered[:, 1:].sum(axis=(1, 2)), 1)
+    return Lead(
+        score=float(on_time - late.mean()) / spread,
+        copies=len(late),
+        copies_beaten=int((late < on_time).sum()),
+        copies_return_pct=100 * float((late_rates * covered[:, 0].sum(axis=1)).mean()),
+    )
+
+
+def _mean_over_copies(values: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    return (values * covered).sum(axis=-2, dtype=float) / np.maximum(covered.sum(axis=-2), 1)

@@ -1,0 +1,116 @@
+"""Do the trials differ, and along which axis? Every pair is tested, and all the pairs are allowed for."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from gansignal.verdict import luck
+from gansignal.verdict.axes import MOST_COMPARED, Contenders, effects
+from gansignal.verdict.evidence import Axis
+from gansignal.verdict.intervals import Interval, paired, standard_error, total_interval
+from gansignal.verdict.luck import BORDERLINE_LEVEL, YES_LEVEL, Answer
+
+_POWER = 0.8
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """Of some trials, or of the values of one axis."""
+
+    answer: Answer
+    p_value: float
+    kept: list[str]  # those that nothing beats, in their given order
+    rejected: list[str]  # those that something beats as surely as the answer says, worst first
+    clearest_pair: tuple[str, str]  # the better, and the worse
+    gap_pct: Interval  # between those two, allowing for all the pairs
+    visible_pct: float | None  # the gap from the best that would show four times in five; None if all alike
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Differences:
+    compared: int
+    trials: Comparison | None  # unless they are too many
+    axes: dict[str, Comparison]
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [*self.axes.values(), *([self.trials] if self.trials else [])]
+
+    @property
+    def answer(self) -> Answer:
+        answers: list[Answer] = [comparison.answer for comparison in self.comparisons]
+        return min(answers, key=("yes", "borderline", "no").index)
+
+    @property
+    def p_value(self) -> float:
+        return min(comparison.p_value for comparison in self.comparisons)
+
+    @property
+    def visible_pct(self) -> float | None:
+        comparisons = [self.trials] if self.trials else self.comparisons
+        gaps = [comparison.visible_pct for comparison in comparisons if comparison.visible_pct]
+        return float(np.median(gaps)) if gaps else None
+
+
+def find_differences(
+    series: np.ndarray, labels: Sequence[str], axes: Mapping[str, Axis], first: int, tried_elsewhere: int
+) -> Differences | None:
+    """`series` is (trials, spans), and more is better. `first` is the trial that a table would put first."""
+    contests: dict[str | None, Contenders] = {}
+    contests.update(effects(series, axes).items())
+    if 1 < len(series) <= MOST_COMPARED:
+        contests[None] = Contenders(list(labels), series)
+    if not contests:
+        return None
+    size = float(luck.norms(series).max())
+    gaps = {name: _gaps(contenders.series, size) for name, contenders in contests.items()}
+    tries = luck.independent_tries(np.vstack([pairs.reshape(-1, series.shape[1]) for pairs in gaps.values()]))
+    tries += 2 * tried_elsewhere  # each could have come out better, or worse
+
+    # The table of trials gives each one's difference from the first, and a yes must not contradict it.
+    table_agrees = None not in contests or _any_differs_from(series, first)
+    comparisons = {
+        name: _compare(contenders, gaps[name], tries, table_agrees or len(contenders.labels) < len(series))
+        for name, contenders in contests.items()
+    }
+    return Differences(
+        compared=len(series),
+        trials=comparisons.get(None),
+        axes={name: comparison for name, comparison in comparisons.items() if name},
+    )
+
+
+def _gaps(series: np.ndarray, size: float) -> np.ndarray:
+    """(better, worse, spans)"""
+    return luck.without_rounding_error(series[:, None] - series, size)
+
+
+def _any_differs_from(series: np.ndarray, first: int) -> bool:
+    table = paired(series - series[first], math.comb(len(series), 2))
+    return bool(((table["difference_low"] > 0) | (table["difference_high"] < 0)).any())
+
+
+def _compare(contenders: Contenders, gaps: np.ndarray, tries: float, may_say_yes: bool) -> Comparison:
+    labels, totals = contenders.labels, contenders.series.sum(axis=1)
+    scores = luck.scores(gaps.reshape(-1, gaps.shape[2])).reshape(gaps.shape[:2])
+    better, worse = np.unravel_index(scores.argmax(), scores.shape)
+    p_value = luck.p_value_of(scores[better, worse], tries)
+    answer = luck.answer_at(p_value)
+    if answer == "yes" and not may_say_yes:
+        answer = "borderline"
+    level = YES_LEVEL if answer == "yes" else BORDERLINE_LEVEL
+    beaten = scores.max(axis=0) > luck.score_needed(level, tries)
+    errors = standard_error(gaps[totals.argmax()])
+    needed = luck.score_needed(YES_LEVEL, tries) + NormalDist().inv_cdf(_POWER)
+    return Comparison(
+        answer=answer,
+        p_value=p_value,
+        kept=[labels[place] for place in np.flatnonzero(~beaten)],
+        rejected=[labels[place] for place in np.argsort(totals) if beaten[place]],
+        clearest_pair=(labels[better], labels[worse]),
+        gap_pct=total_interval(gaps[better, worse], tries / 2),
+        visible_pct=100 * needed * float(np.median(errors[errors > 0])) if errors.any() else None,
+    )
