@@ -15,6 +15,7 @@ LEVELS = (
     f"A yes takes a p-value under {YES_LEVEL:g}, and borderline one under {BORDERLINE_LEVEL:g}. "
     "Each allows for everything that was tried."
 )
+_NONE_SHOWN = "No, not that these prices can show."
 _MORE_DATA = "Settle it on more years or markets."
 
 
@@ -32,7 +33,9 @@ def paragraphs(verdict: Verdict, held_out: bool = False) -> list[Paragraph]:
     else:
         if not held_out:
             said.append(_settings_differ(verdict))
-        said.append(Paragraph(EDGE, _edge(verdict.edge, verdict, held_out), _edge_figures(verdict.edge, verdict)))
+        said.append(
+            Paragraph(EDGE, _edge(verdict.edge, verdict, held_out), _edge_figures(verdict.edge, verdict))
+        )
     if single := verdict.best_market:
         answer, figures = _edge(single, verdict, held_out), _edge_figures(single, verdict)
         said.append(Paragraph("Is there one on a single market?", answer, figures))
@@ -48,9 +51,13 @@ def bad_news(verdict: Verdict) -> str:
         return f"Training diverged {_in(verdict.trials, verdict)}, so there is no result. Lower lr."
     news = []
     if verdict.diverged:
-        news.append(f"Training diverged {_in(verdict.diverged, verdict)}, which the tests leave out. Lower lr.")
+        news.append(
+            f"Training diverged {_in(verdict.diverged, verdict)}, which the tests leave out. Lower lr."
+        )
     if verdict.all_ruined:
-        news.append(f"Every {'other ' * bool(verdict.diverged)}run was ruined. Lower the lots or the exposure.")
+        news.append(
+            f"Every {'other ' * bool(verdict.diverged)}run was ruined. Lower the lots or the exposure."
+        )
     elif verdict.ruined:
         news.append(f"An account was ruined {_in(verdict.ruined, verdict)}. Lower the lots or the exposure.")
     if verdict.idle_cause:
@@ -73,14 +80,16 @@ def _settings_differ(verdict: Verdict) -> Paragraph:
     if differences is None:
         return Paragraph(DIFFER, "No test is possible: the sample mixes up its axes. Draw a larger one.")
     if differences.visible_pct is None:
-        return Paragraph(DIFFER, f"No. All {differences.compared:,} made the same trades. Vary something else.")
+        return Paragraph(
+            DIFFER, f"No. All {differences.compared:,} made the same trades. Vary something else."
+        )
     visible = f"a gap of about {_size(differences.visible_pct)} points of return"
     answer = {
         "yes": f"Yes. {_which_matter(differences)}. Drop what is worse; the rest cannot be told apart.",
         "borderline": f"Borderline. {_which_matter(differences)}. {_MORE_DATA}",
         "no": (
-            f"No, not that these prices can show. Luck explains the gaps among all {differences.compared:,}, "
-            f"and it would take {visible} to show. More years or markets would show less."
+            f"{_NONE_SHOWN} Luck explains the gaps among all {differences.compared:,}, and could hide "
+            f"{visible}. More years or markets would show a finer one."
         ),
     }[differences.answer]
     figures = f"{_clearest_gap(differences, 'points of return')} Four times in five, {visible} would show."
@@ -100,7 +109,7 @@ def _forecasts_differ(differences: Differences) -> Paragraph:
     answer = {
         "yes": f"Yes. {_which_matter(differences, forecasting=True)}. Choose among the rest.",
         "borderline": f"Borderline. {_which_matter(differences, forecasting=True)}. {_MORE_DATA}",
-        "no": f"No, not that these prices can show. Luck explains the gaps among all {differences.compared:,} errors.",
+        "no": f"{_NONE_SHOWN} Luck explains the gaps among all {differences.compared:,} errors.",
     }[differences.answer]
     visible = f"Four times in five, a gap of about {_size(differences.visible_pct)} would show."
     return Paragraph(question, answer, f"{_clearest_gap(differences, 'points of error')} {visible}")
@@ -165,23 +174,25 @@ def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
     luck = f"luck can explain in the best of {count:,}" if count > 1 else "luck can explain"
     check = "another broker's prices" if held_out else "later prices, with --forward, and on another broker's"
     stop = "Do not trade it."
-    return {
-        Reason.TIMING: f"Yes, on these prices. {made}, by timing that luck does not explain. Check it on {check}.",
-        Reason.DEFLATED: f"Borderline. {made}, not far above what {luck}. {_MORE_DATA}",
-        Reason.WEAK: f"Borderline. {made}, at the limit of what {luck}. {_MORE_DATA}",
-        Reason.SHORT: f"Borderline. {made}, but the period is too short to be sure. Test a longer one.",
-        Reason.HANDFUL: f"Borderline. {made}, but a handful of bars gave most of it. Check those bars' prices.",
-        Reason.DELAYS: (
-            f"No. {made}, but is not clearly ahead of the same votes cast late, so the rules, the prices or luck "
-            f"gave it. {stop}"
+    reason, advice = {
+        Reason.TIMING: (f"{made}, by timing that luck does not explain", f"Check it on {check}."),
+        Reason.DEFLATED: (f"{made}, not far above what {luck}", _MORE_DATA),
+        Reason.WEAK: (f"{made}, at the limit of what {luck}", _MORE_DATA),
+        Reason.SHORT: (f"{made}, but the period is too short to be sure", "Test a longer one."),
+        Reason.HANDFUL: (f"{made}, but a handful of bars gave most of it", "Check those bars' prices."),
+        Reason.DELAYS: (f"{made}, but did not clearly beat the same votes cast much later", stop),
+        Reason.SPIKES: (
+            "What looks like one rests on spikes in the prices",
+            "Mend those bars.",
         ),
-        Reason.SPIKES: "No. What looks like one rests on spikes in the prices, at which nobody could trade. Mend them.",
-        Reason.LUCK: f"No. {made}, which {luck}. {stop}",
-        Reason.HOLDING: f"No. {made}, but holding its mean position, for the drift and the swap, did as well. {stop}",
-        Reason.LOSS: f"No. {made} after costs. {stop}",
-        Reason.RUIN: f"No. {subject} ruined an account. {stop}",
-        Reason.STILL: "No. No setting ever changed its position, so there is no timing to test.",
+        Reason.LUCK: (f"{made}, which {luck}", stop),
+        Reason.HOLDING: (f"{made}, but the drift and the swap gave that, not its timing", stop),
+        Reason.LOSS: (f"{made} after costs", stop),
+        Reason.RUIN: (f"{subject} ruined an account", stop),
+        Reason.STILL: ("No position ever changed, so there is no timing to test", "Try another signal."),
     }[edge.reason]
+    opening = {"yes": "Yes, on these prices.", "borderline": "Borderline.", "no": "No."}[edge.answer]
+    return f"{opening} {reason}. {advice}"
 
 
 def _edge_figures(edge: Edge, verdict: Verdict) -> str:
@@ -195,14 +206,16 @@ def _edge_figures(edge: Edge, verdict: Verdict) -> str:
         said.append(f"All that was tried counts as {edge.tries:,.1f} independent tries.")
     if edge.lead and edge.delay_p_value is not None:
         said.append(
-            f"It beat {edge.lead.copies_beaten} of {edge.lead.copies} delayed copies of its votes, which made "
-            f"{signed_percent(edge.lead.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
+            f"It beat {edge.lead.copies_beaten} of {edge.lead.copies} delayed copies of its votes, which "
+            f"made {signed_percent(edge.lead.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
         )
     if edge.reason is Reason.HANDFUL:
         said.append(f"Its best {HANDFUL} bars gave {edge.handful_share:.0%} of that timing.")
     if verdict.suspect_spans:
         said.append("Spikes in the prices, and the bars after them, are left out of these figures.")
-    said.append(f"Its deflated Sharpe ratio is {edge.deflated_sharpe:.3f}, and a yes takes {CONVINCING_SHARPE}.")
+    said.append(
+        f"Its deflated Sharpe ratio is {edge.deflated_sharpe:.3f}, and a yes takes {CONVINCING_SHARPE}."
+    )
     return " ".join(said)
 
 
@@ -214,7 +227,7 @@ def _skill(skill: Skill) -> Paragraph:
     answer = {
         "yes": f"Yes. {errs}, which luck does not explain. Costs decide whether that pays.",
         "borderline": f"Borderline. {errs}, at the limit of what luck can explain. {_MORE_DATA}",
-        "no": f"No. {errs}{', which luck can explain' * (best.error_pct < 100)}. Try other inputs or markets.",
+        "no": f"No. {errs}{', which luck explains' * (best.error_pct < 100)}. Try other inputs or markets.",
     }[skill.answer]
     return Paragraph(
         "Have the forecasts any skill?",

@@ -51,7 +51,9 @@ def measure_votes(market: Market, edges: np.ndarray, votes: Sequence[Votes]) -> 
     }
 
 
-def verdict_on(measured: Measured, replay: Callable[[Sequence[int], Sequence[int], int], np.ndarray]) -> Verdict:
+def verdict_on(
+    measured: Measured, replay: Callable[[Sequence[int], Sequence[int], int], np.ndarray]
+) -> Verdict:
     """`replay(trials, delays, seed_count)` gives returns as (markets, trials, delays, spans)."""
     delay_count, seed_count = _STRATEGY_COPIES if measured.is_strategy else _LEDGER_COPIES
     return judge(
