@@ -26,6 +26,16 @@ class TradingHours:
         # Closed hours only lengthen gaps.
         self.bar_length: pd.Timedelta = gaps.quantile(0.25, "lower") if len(times) > 1 else DAY
 
+    @property
+    def timeframe(self) -> str:
+        """The bars' length as MetaTrader names it: M30, H4, D1, W1, MN1."""
+        if self.bar_length >= _MONTH:
+            return f"MN{self._months}"
+        seconds = self.bar_length.total_seconds()
+        units = {"W": 604_800, "D": 86_400, "H": 3600, "M": 60}
+        unit = next((unit for unit, length in units.items() if seconds % length == 0), "S")
+        return f"{unit}{seconds / units.get(unit, 1):g}"
+
     def end_of(self, start: pd.Timestamp) -> pd.Timestamp:
         return start + self._step
 
@@ -42,9 +52,11 @@ class TradingHours:
 
     @cached_property
     def _step(self) -> pd.Timedelta | pd.DateOffset:
-        if self.bar_length < _MONTH:
-            return self.bar_length
-        return pd.DateOffset(months=round(self.bar_length / pd.Timedelta(days=30)))
+        return self.bar_length if self.bar_length < _MONTH else pd.DateOffset(months=self._months)
+
+    @property
+    def _months(self) -> int:
+        return round(self.bar_length / (30 * DAY))
 
     @cached_property
     def _end(self) -> np.datetime64:

@@ -3,7 +3,7 @@
 import dataclasses
 import datetime
 
-from gansignal.markets.opening import DEFAULT_START
+from gansignal.markets.sources import period_of
 from gansignal.reporting import repeating
 from gansignal.settings import Settings
 
@@ -12,11 +12,10 @@ _BEFORE_ANY_SOURCE = datetime.date(1900, 1, 1)
 
 def without_end(settings: Settings) -> Settings:
     """The same period, run on to the latest bar. Its start must stay, since the weights depend on it."""
-    ends_early = settings.end is not None and settings.end < DEFAULT_START
-    from_first_bar = ends_early and settings.start is None and settings.data is None
-    return dataclasses.replace(
-        settings, end=None, start=_BEFORE_ANY_SOURCE if from_first_bar else settings.start
-    )
+    endless = dataclasses.replace(settings, end=None)
+    source = "file" if settings.data else settings.source or "ecb"
+    (start, _), (default_start, _) = (period_of(source, period, True) for period in (settings, endless))
+    return endless if start == default_start else dataclasses.replace(endless, start=_BEFORE_ANY_SOURCE)
 
 
 def vote_command(settings: Settings) -> str:

@@ -1,89 +1,178 @@
-"""The vote for the next bar, from the latest finished one."""
+"""The vote and the order for the next bar, from the latest finished one."""
 
 import dataclasses
+import datetime
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from gansignal.markets import clock
+from gansignal.markets.history import Prices
 from gansignal.markets.market import Market
-from gansignal.parallel import Tick, ignore
+from gansignal.markets.opening import markets_of
+from gansignal.markets.timing import Bar, Timing, split_unfinished, timing_of
+from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import Settings
-from gansignal.signals import signal_for
-from gansignal.trading.broker import trade
-from gansignal.trading.strategy import VoteStrategy
+from gansignal.signals import Signal, Votes, signal_for
+from gansignal.study import portfolio
+from gansignal.study.forward.record import Record
+from gansignal.study.scoring import trade_one
+from gansignal.study.vote_table import Order, plain_symbols, vote_table
+from gansignal.study.workload import announce
 from gansignal.trading.terms import terms_for
+from gansignal.trading.traded import Traded
+
+if TYPE_CHECKING:
+    from gansignal.trading.strategy import VoteStrategy
 
 SEEDS = 32
-SIDES = {1: "long", -1: "short", 0: "flat"}
-_WESTERNMOST = pd.Timedelta(hours=8)  # the clocks of trading venues are at most this far behind UTC
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class NextVote:
+    """One market's. What does not apply to the signal is None."""
+
+    symbol: str
+    order: Order
     time: pd.Timestamp  # of the latest finished bar
-    generator: float
-    discriminator: float
-    agrees: bool
     vote: int
-    position: str  # what the rules would hold through the next bar: long, short or flat
-    units: int
-    seeds: int
-    seeds_agreeing: int  # that vote the same way, this one included
+    columns: dict[str, Any]  # the signal's own, at that bar
+    seeds: int | None
+    seeds_agreeing: int | None  # that vote the same way, this one included
     stale: bool
     notes: list[str]
+    record: Record | None = None  # with a log
+    timing: Timing = dataclasses.field(repr=False)
+    table: pd.DataFrame = dataclasses.field(repr=False, compare=False)  # `vote_table`, for the whole period
+    signal: Signal = dataclasses.field(repr=False)
     market: Market = dataclasses.field(repr=False)
     settings: Settings = dataclasses.field(repr=False)
 
+    @property
+    def position(self) -> str:
+        """What the rules would hold through the next bar: long, short or flat."""
+        return self.order.side
 
-def vote_on(
-    market: Market, settings: Settings, strategy: type[VoteStrategy] | None, tick: Tick = ignore
-) -> NextVote:
-    seeds = settings.seeds_from_own(SEEDS)
-    terms = terms_for(market, settings)
-    votes, _ = signal_for(settings).carry_on(market, seeds, None, tick)
-    table = votes[0].require_sound().table(market.times)
-    last = votes[0].vote[-1]
+    @property
+    def units(self) -> float:
+        return self.order.units
 
-    # A backtest places no order on its last bar, so it gets one more, on which nothing moves.
-    bars = market.prices.bars
-    still = pd.DataFrame(bars["Close"].iloc[-1], [bars.index[-1] + pd.Timedelta(seconds=1)], bars.columns)
-    extended = dataclasses.replace(market.prices, bars=pd.concat([bars, still]))
-    traded = trade(
-        Market(extended, market.first),
-        pd.concat([table, table[-1:].set_axis(still.index)]),
-        terms,
-        strategy or VoteStrategy,
-    )
-    units = int((traded.trades["size"] * traded.trades["open"]).sum())
+    @property
+    def generator(self) -> float | None:
+        return self.columns.get("generator")
 
-    notes = list(votes[0].notes)
-    if traded.account.ruined[0]:
-        notes.append("The account was ruined on the way here, so the rules hold nothing.")
-    return NextVote(
-        time=market.times[-1],
-        generator=float(table["generator"].iloc[-1]),
-        discriminator=float(table["discriminator"].iloc[-1]),
-        agrees=bool(table["agrees"].iloc[-1]),
-        vote=int(last),
-        position=SIDES[int(np.sign(units))],
-        units=units,
-        seeds=SEEDS,
-        seeds_agreeing=sum(
-            bool(np.sign(cast.vote[-1]) == np.sign(last) and not cast.failed[-1]) for cast in votes
-        ),
-        stale=is_stale(bars.index, pd.Timestamp.now("UTC").tz_localize(None)),
-        notes=notes,
-        market=market,
-        settings=settings,
-    )
+    @property
+    def discriminator(self) -> float | None:
+        return self.columns.get("discriminator")
+
+    @property
+    def agrees(self) -> bool | None:
+        return self.columns.get("agrees")
 
 
-def is_stale(times: pd.DatetimeIndex, now: pd.Timestamp) -> bool:
-    """Whether the bar that the vote is for has surely ended, in whatever zone the prices keep time."""
-    recent = times[-500:]
-    bar = pd.Series(recent).diff().median()
-    resumes = times[-1] + bar
-    if (recent.day_of_week == 5).mean() < 0.05 and bar < pd.Timedelta(days=5):  # closed at weekends
-        while resumes.day_of_week >= 5:
-            resumes += pd.Timedelta(days=1)
-    return now > resumes + bar + _WESTERNMOST
+@dataclasses.dataclass(frozen=True)
+class NextVotes:
+    """Several markets', each on an equal part of the cash."""
+
+    markets: list[NextVote]
+    record: Record | None = None  # of them all together
+
+    @property
+    def stale(self) -> bool:
+        return any(vote.stale for vote in self.markets)
+
+
+@dataclasses.dataclass(frozen=True)
+class Voter:
+    """All that is the same for every market."""
+
+    settings: Settings
+    signal: Signal
+    strategy: "type[VoteStrategy] | None"
+    market_count: int
+
+    @classmethod
+    def of(cls, settings: Settings, strategy: "type[VoteStrategy] | None", market_count: int) -> Self:
+        return cls(settings, signal_for(settings), strategy, market_count)
+
+    @property
+    def seeds(self) -> list[int]:
+        return self.settings.seeds_from_own(SEEDS if self.signal.seeded else 1)
+
+    @property
+    def sub_account(self) -> Settings:
+        return portfolio.sub_account(self.settings, self.market_count)
+
+    def finished(self, histories: Sequence[Prices]) -> tuple[list[Prices], list[Bar | None]]:
+        """Each market's finished bars, and the row after them that was still running."""
+        parts = [split_unfinished(prices, self.settings.day_offset, clock.now()) for prices in histories]
+        return [prices for prices, _ in parts], [unfinished for _, unfinished in parts]
+
+    def prepare(self, untrained: Sequence[Market]) -> None:
+        """Refuse a market that cannot be traded before any is trained, and say how long that will take."""
+        signals = [self.signal.with_seed(seed) for seed in self.seeds]
+        for market in untrained:
+            market.require_history(self.signal.history)
+            terms_for(market, self.sub_account)
+        announce(sum(self.signal.seconds(market, signals) for market in untrained))
+
+    def trade(self, market: Market, votes: Votes) -> Traded:
+        return trade_one(market, votes.require_sound(), terms_for(market, self.sub_account), self.strategy)
+
+    def answer(
+        self,
+        symbol: str,
+        by_seed: Sequence[Votes],
+        traded: Traded,
+        table: pd.DataFrame,
+        unfinished: Bar | None,
+    ) -> NextVote:
+        market, row, seeded = traded.market, table.iloc[-1], self.signal.seeded
+        timing = timing_of(market.prices, unfinished, self.settings.day_offset, clock.now())
+        agreeing = [
+            np.sign(cast.vote[-1]) == np.sign(row["vote"]) and not cast.failed[-1] for cast in by_seed
+        ]
+        notes = [*_start_notes(market, self.settings.start), *by_seed[0].notes, *traded.strategy_notes]
+        if traded.account.ruined[0]:
+            notes.insert(0, "The account was ruined on the way here, so the rules hold nothing.")
+        return NextVote(
+            symbol=symbol,
+            order=Order.of(row, timing.following.stamp),
+            time=market.times[-1],
+            vote=int(row["vote"]),
+            columns={name: (bool if name == "agrees" else float)(row[name]) for name in by_seed[0].columns},
+            seeds=len(by_seed) if seeded else None,
+            seeds_agreeing=int(sum(agreeing)) if seeded else None,
+            stale=timing.stale,
+            notes=notes,
+            timing=timing,
+            table=table,
+            signal=self.signal,
+            market=market,
+            settings=self.settings,
+        )
+
+
+def vote_on(histories: Sequence[Prices], voter: Voter, tick: Tick = ignore) -> NextVotes:
+    finished, unfinished = voter.finished(histories)
+    markets = markets_of(finished, voter.settings, to_latest=True)
+    voter.prepare(markets)
+    answers = []
+    for symbol, market, running in zip(plain_symbols(histories), markets, unfinished, strict=True):
+        by_seed, _ = voter.signal.carry_on(market, voter.seeds, None, part_of(tick, 1 / len(markets)))
+        traded = voter.trade(market, by_seed[0])
+        answers.append(voter.answer(symbol, by_seed, traded, vote_table(by_seed[0], traded), running))
+    return NextVotes(answers)
+
+
+def _start_notes(market: Market, start: datetime.date | None) -> list[str]:
+    """Weights and positions depend on where the period begins."""
+    prices = market.prices
+    if start is None or prices.source not in ("file", "frame") or prices.bars.index[0].date() <= start:
+        return []
+    return [
+        f"{prices.name} begins on {prices.bars.index[0]:%Y-%m-%d}, after the start, {start}, so the vote and "
+        "the side may differ from the backtest's. Export from earlier; --log keeps the bars from then on."
+    ]

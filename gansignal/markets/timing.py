@@ -1,0 +1,132 @@
+"""Which bar is the latest finished one, and whether a newer one should have come."""
+
+import dataclasses
+import datetime
+import functools
+from typing import NamedTuple
+
+import pandas as pd
+
+from gansignal.markets.clock import METATRADER, Clock
+from gansignal.markets.ecb import BUNDLED
+from gansignal.markets.history import Prices
+from gansignal.markets.hours import DAY, WEEK, TradingHours
+
+_LONGEST_GRACE = pd.Timedelta(hours=1)
+_CLOCKS_DIFFER_BY = pd.Timedelta(minutes=5)  # a server's and this machine's, at the very most
+_SATURDAY, _SUNDAY = 5, 6
+
+
+class Bar(NamedTuple):
+    """Times on the prices' clock."""
+
+    stamp: pd.Timestamp
+    opens: pd.Timestamp
+    closes: pd.Timestamp
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Timing:
+    """Where the time now falls among a market's bars."""
+
+    clock: Clock
+    clock_is_assumed: bool
+    instant: pd.Timestamp  # now, in UTC
+    latest: Bar  # finished; it casts the vote
+    following: Bar  # the order is for this one
+    unfinished: Bar | None  # the source's last row, if that was left out
+
+    @property
+    def now(self) -> pd.Timestamp:
+        return self.clock.reading(self.instant)
+
+    @property
+    def stale(self) -> bool:
+        return self.now >= self.following.closes
+
+    @property
+    def clock_is_behind(self) -> bool:
+        """Whether the prices have a bar that has not begun by this clock, so that it cannot be theirs."""
+        return self.unfinished is not None and self.unfinished.opens > self.now + _CLOCKS_DIFFER_BY
+
+    def is_within(self, grace: pd.Timedelta) -> bool:
+        """Whether the latest bar closed at most that long ago. Hours in which the market is shut are free."""
+        return not self.stale and self.now <= self.following.opens + grace
+
+
+def usual_grace(prices: Prices) -> pd.Timedelta:
+    return min(TradingHours(prices.bars.index).bar_length / 4, _LONGEST_GRACE)
+
+
+def clock_of(prices: Prices) -> Clock:
+    return Clock.named(prices.timezone or (METATRADER if prices.metatrader else "UTC"))
+
+
+def split_unfinished(
+    prices: Prices, day_start: datetime.timedelta, now: pd.Timestamp
+) -> tuple[Prices, Bar | None]:
+    """The finished bars, and the last row if it was still running. Any row with a successor is finished."""
+    if prices.source in BUNDLED or len(prices.bars) < 2:  # a fixing is whole once it is known
+        return prices, None
+    clock = clock_of(prices)
+    last, _ = _latest_and_following(prices, day_start)
+    seen = clock.reading(now)
+    if prices.path is not None:  # a row that was saved early stays unfinished, however late it is read
+        saved = clock.reading(pd.Timestamp(prices.path.stat().st_mtime, unit="s", tz="UTC"))
+        seen = min(seen, saved) if saved >= last.opens else seen
+    return (prices, None) if seen >= last.closes else (prices.until(len(prices.bars) - 1), last)
+
+
+def timing_of(
+    prices: Prices, unfinished: Bar | None, day_start: datetime.timedelta, now: pd.Timestamp
+) -> Timing:
+    """`prices` end with the bar that casts the vote."""
+    clock = clock_of(prices)
+    latest, following = _latest_and_following(prices, day_start)
+    if unfinished is not None and unfinished.stamp <= latest.stamp:
+        unfinished = None
+    if unfinished is not None and unfinished.stamp <= following.stamp:  # it trades on a supposed holiday
+        following = unfinished
+    return Timing(
+        clock=clock,
+        clock_is_assumed=prices.timezone is None,
+        instant=now,
+        latest=latest,
+        following=following,
+        unfinished=unfinished,
+    )
+
+
+def _latest_and_following(prices: Prices, day_start: datetime.timedelta) -> tuple[Bar, Bar]:
+    stamp, hours = prices.bars.index[-1], TradingHours(prices.bars.index)
+    if prices.finer_times is None or prices.stamp_of is None:
+        quoted = functools.partial(_quoted_bar, prices, hours, day_start)
+        return quoted(stamp), quoted(hours.after(stamp)[0])
+
+    # A resampled bar closes with the last finer bar that belongs to it, which may be still to come.
+    horizon = stamp + 2.5 * hours.bar_length + WEEK
+    known = prices.finer_times[prices.finer_times < horizon]
+    finer = TradingHours(known)
+    starts = known[known >= stamp - DAY].append(finer.after(known[-1], horizon - known[-1]))
+    spans = starts.to_series().groupby(prices.stamp_of(starts)).agg(["first", "last"]).loc[stamp:]
+    quoted = functools.partial(_quoted_bar, prices, finer, day_start)
+    latest, following = (
+        Bar(label, quoted(first).opens, quoted(last).closes)
+        for label, first, last in spans.head(2).itertuples()
+    )
+    return latest, following
+
+
+def _quoted_bar(
+    prices: Prices, hours: TradingHours, day_start: datetime.timedelta, stamp: pd.Timestamp
+) -> Bar:
+    """A bar as its source gives it. One of a day or more shows no hours, so its day is taken to be whole."""
+    if hours.bar_length < DAY:
+        return Bar(stamp, stamp, hours.end_of(stamp))
+    is_evening_before = stamp != stamp.normalize() and (hours.times[-20:].day_of_week == _SUNDAY).any()
+    day_shift = day_start - DAY if day_start >= DAY / 2 else day_start
+    opens = stamp if is_evening_before else stamp.normalize() + day_shift
+    closes = opens + (hours.end_of(stamp) - stamp)
+    if hours.bar_length == WEEK and prices.pip_size is not None:  # currencies rest at weekends
+        closes = stamp.normalize() + ((_SATURDAY - stamp.day_of_week - 1) % 7 + 1) * DAY + day_shift
+    return Bar(stamp, opens, closes)

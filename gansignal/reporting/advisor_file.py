@@ -1,0 +1,82 @@
+"""The file that strategies/GanSignal.mq5 reads: the position to hold after each bar."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gansignal.errors import InputError
+from gansignal.markets.hours import TradingHours
+from gansignal.markets.market import Market
+from gansignal.signals import Votes
+from gansignal.study.forward.replacing import replacing
+from gansignal.study.next_vote import NextVote
+from gansignal.study.vote_table import plain_symbols, vote_table
+from gansignal.trading.traded import Traded
+
+FORMAT = 1
+_MARK = "gansignal votes"
+
+
+def backtest_files(runs: list[tuple[Votes, Traded]]) -> dict[str, str]:
+    """Each market's file, by name. A backtest gives no order at its last bar, which may be unfinished."""
+    symbols = plain_symbols([traded.market.prices for _, traded in runs])
+    return {
+        name_of(symbol, traded.market): _text(symbol, traded.market, vote_table(votes, traded).iloc[:-1])
+        for symbol, (votes, traded) in zip(symbols, runs, strict=True)
+    }
+
+
+def name_of(symbol: str, market: Market) -> str:
+    return f"votes_{symbol}_{_timeframe(market)}.csv"
+
+
+def require_folder(out: str) -> None:
+    if any(path.is_file() for path in [Path(out), *Path(out).parents]):
+        raise InputError(f"{out} is a file, or lies under one: give --out a folder.")
+
+
+def write(out: str, vote: NextVote) -> None:
+    """In one step, since the advisor may be reading."""
+    path = Path(out, name_of(vote.symbol, vote.market))
+    try:
+        if path.exists() and not _MARK.encode().startswith(path.read_bytes()[: len(_MARK)]):
+            raise InputError(
+                f"{path} is not a file of votes, and must not be replaced: choose another --out."
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(_text(vote.symbol, vote.market, vote.table).encode("ascii"))
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Fix that, and run again.") from error
+
+
+def _text(symbol: str, market: Market, table: pd.DataFrame) -> str:
+    """ASCII, with Windows' line ends. The last line shows that the file is whole."""
+    times = np.strings.translate(np.datetime_as_string(table.index, "m"), str.maketrans("-T", ". "))
+    units = table["units"].to_numpy(float)
+    # A strategy's waiting order changes the position between two closes, with no action at either.
+    begins = (table["action"] != "hold").to_numpy() | (np.diff(units, prepend=np.nan) != 0)
+    levels = table[["stop", "target"]].astype(float).fillna(0).to_numpy() * (units != 0)[:, None]
+    since = times[np.maximum.accumulate(np.where(begins, np.arange(len(table)), 0))]
+    rows = zip(
+        times.tolist(), table["vote"].tolist(), units.tolist(), levels.tolist(), since.tolist(), strict=True
+    )
+    lines = [
+        f"{_MARK},{FORMAT},{symbol.encode('ascii', 'replace').decode()},{_timeframe(market)}",
+        "time,vote,units,stop,target,since",
+        *(
+            f"{time},{vote:.0f},{_plain(size)},{_plain(stop)},{_plain(target)},{began}"
+            for time, vote, size, (stop, target), began in rows
+        ),
+        "end",
+    ]
+    return "\r\n".join(lines) + "\r\n"
+
+
+def _plain(number: float) -> str:
+    return f"{number:.10f}".rstrip("0").removesuffix(".")
+
+
+def _timeframe(market: Market) -> str:
+    return TradingHours(market.prices.bars.index).timeframe

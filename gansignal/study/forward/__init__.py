@@ -1,0 +1,1 @@
+"""The forward record: its log, what is kept beside the log, and its figures."""
