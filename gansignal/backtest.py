@@ -10,7 +10,7 @@ from gansignal.settings import Settings
 
 
 def backtest(values: ChainMap[str, Any]) -> Answer:
-    """Train at every bar, trade the votes through backtesting.py, and report profit and recovery factor."""
+    """Trade a signal's votes, the GAN's by default, and report profit and recovery factor."""
     settings, output = Settings.among(values | {"schedule": Settings.schedule}), Output.among(values)
 
     from gansignal.reporting import files

@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gansignal.api.arguments import DEFAULTS, Folder, chosen_strategy, folder_of, require_kind, with_signal
+from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import FitSettings, Settings
 from gansignal.settings.group import declared_fields
+from gansignal.settings.own import named_apart
 from gansignal.settings.reading import checked, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gansignal.markets.sources import Frames
     from gansignal.study.fit import FitResult
     from gansignal.study.outcomes import BacktestResult
     from gansignal.trading.strategy import VoteStrategy
@@ -42,26 +45,27 @@ def compute_votes(
 
 
 def run_backtest(
-    prices: pd.DataFrame | None = None,
+    prices: Frames | None = None,
     settings: Settings = DEFAULTS,
     *,
-    schedules: str | Sequence[str] | None = None,
+    schedules: Any = None,
+    signal: Any = None,
     strategy: type[VoteStrategy] | None = None,
 ) -> BacktestResult:
-    """Backtest the settings' schedule, or several `schedules`, or "all".
+    """Backtest the settings' signal. The GAN may have several `schedules`, or "all".
 
     The result has `table`, `votes`, `trades` and `equity` as DataFrames, and a `sentence` on its luck.
     """
-    from gansignal.markets.opening import open_market
+    from gansignal.markets.opening import open_markets
     from gansignal.reporting.terminal import progress
     from gansignal.study.backtest import backtest
 
-    names = listed(schedules or settings.schedule)
-    declared = declared_fields(Settings)["schedule"]
-    chosen = SCHEDULES if "all" in names else dict.fromkeys(checked(declared, name) for name in names)
-    market, strategy = open_market(prices, settings), chosen_strategy(strategy, settings)
+    settings = with_signal(settings, signal)
+    given, declared = listed(schedules or settings.schedule), declared_fields(Settings)["schedule"]
+    chosen = [checked(declared, name) for part in given for name in (SCHEDULES if part == "all" else [part])]
+    markets, strategy = open_markets(prices, settings), chosen_strategy(strategy, settings)
     with progress() as stages:
-        return backtest(market, settings, list(chosen), strategy, stages("Backtesting"))
+        return backtest(markets, settings, named_apart(chosen), strategy, stages("Backtesting"))
 
 
 def run_fit(table: pd.DataFrame | str | os.PathLike[str], settings: FitSettings) -> FitResult:
@@ -84,6 +88,8 @@ def write_report(result: BacktestResult | FitResult, out: Folder = None) -> Path
     """Write report.html and its files to `out`, or to a folder of its own under reports/, and return that."""
     from gansignal.reporting import files
 
+    if not hasattr(result, "settings"):
+        raise InputError(f"result must be a backtest's or a fit's, not {type(result).__name__}. Give run_sweep out=.")
     command = "fit" if isinstance(result.settings, FitSettings) else "backtest"
     report = importlib.import_module(f"gansignal.reporting.{command}_report")
     folder = folder_of(out) or report.default_folder(result)

@@ -1,77 +1,92 @@
 """A backtest, for the terminal and as files."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
+from gansignal.reporting import backtest_repeating, context, files, formats
 from gansignal.reporting import backtest_tables as tables
-from gansignal.reporting import context, files
 from gansignal.reporting.backtest_page import page
 from gansignal.reporting.formats import Table
-from gansignal.study.outcomes import BacktestResult, ScheduleRun
+from gansignal.study import findings, portfolio
+from gansignal.study.outcomes import BacktestResult, Run
 
 
 def default_folder(result: BacktestResult) -> Path:
-    market, schedules = result.market, result.schedules
-    title = (
-        f"{market.prices.name} {market.times[0].year} {schedules[0] if len(schedules) == 1 else 'schedules'}"
-    )
-    return files.default_folder(
-        "backtest", title, [tables.config(result), market.prices.checksum, result.strategy_digest]
-    )
+    markets, signals = result.markets, result.signals
+    where = markets[0].prices.name if len(markets) == 1 else f"{len(markets)} markets"
+    title = f"{where} {markets[0].times[0].year} {signals[0].label if len(signals) == 1 else 'schedules'}"
+    # A user's signal is known by its votes alone.
+    votes = hashlib.sha256(b"".join(cast.vote.tobytes() for run in result.runs for cast in run.cast))
+    identity = [backtest_repeating.config(result), portfolio.describe(markets), result.strategy_digest]
+    return files.default_folder("backtest", title, [*identity, votes.hexdigest()])
 
 
 def terminal(result: BacktestResult) -> list[str | Table]:
-    market = result.market
-    costs = context.cost_notes(market, result.settings)
+    markets, best = result.markets, result.best
     return [
-        context.headline(market),
-        *context.price_notes(market),
+        context.headline(markets),
+        *findings.answer(result),
+        *findings.remarks(result),
         tables.results(result),
-        *tables.findings(result),
-        *costs,
+        *_ends_of_the_markets(best),
+        context.money_line(best.figures, formats.currency(markets)),
+        *context.cost_notes(markets, result.settings),
+        *context.price_notes(markets),
+        f"Today's vote: {backtest_repeating.next_command(result)}",
     ]
+
+
+def _ends_of_the_markets(run: Run) -> list[str]:
+    returns = {part.market.prices.name: part.figures["return_pct"] for part in run.parts}
+    ordered = [f"{name} {returns[name]:+z.1f}%" for name in sorted(returns, key=returns.__getitem__)]
+    return [f"Under {run.name} the markets ran from {ordered[0]} to {ordered[-1]}."] if len(returns) > 1 else []
 
 
 def output_files(result: BacktestResult) -> dict[str, files.Content]:
-    return {
+    written = {
         "summary.json": summary(result),
-        "settings.toml": files.settings_toml(tables.config(result)),
-        "votes.csv": files.csv(result.votes.round({"generator": 6, "discriminator": 6})),
+        "settings.toml": files.settings_toml(backtest_repeating.config(result)),
+        "votes.csv": files.csv(result.votes.round(6)),
         "trades.csv": files.csv(result.trades),
         "report.html": page(result),
     }
+    return written | ({"markets.csv": files.csv(result.by_market)} if len(result.markets) > 1 else {})
 
 
 def summary(result: BacktestResult) -> str:
-    found = {run.name: run for run in result.runs}
-    runs = [
-        _run_summary(found[name])
-        if name in found
-        else {
-            "schedule": name,
-            **dict.fromkeys(result.best.figures),
-            "status": "diverged",
-            "notes": [result.diverged[name]],
-        }
-        for name in result.schedules
-    ]
-    holding = result.buy_and_hold.figures
+    runs = {run.name: _run_summary(run) for run in result.runs}
+    for name, failure in result.diverged.items():
+        runs[name] = dict.fromkeys(result.best.figures) | {"status": "diverged", "notes": [failure]}
     return files.summary_json(
         "backtest",
-        tables.config(result),
-        data=result.market.describe(),
-        runs=runs,
-        buy_and_hold=holding,
+        backtest_repeating.config(result),
+        data=portfolio.describe(result.markets),
         finding=result.sentence,
+        runs=[{result.heading: signal.label} | runs[signal.label] for signal in result.signals],
+        buy_and_hold=result.buy_and_hold.figures,
+        **({"markets": _market_summaries(result)} if len(result.markets) > 1 else {}),
     )
 
 
-def _run_summary(run: ScheduleRun) -> dict[str, Any]:
-    interval = {"return_pct_low": run.interval.low, "return_pct_high": run.interval.high}
-    return {
-        "schedule": run.name,
-        **run.figures,
-        **interval,
-        "other_seeds": run.other_seeds,
-        "notes": run.notes,
-    }
+def _run_summary(run: Run) -> dict[str, Any]:
+    interval = run.interval
+    return (
+        run.figures
+        | {"return_pct_low": interval and interval.low, "return_pct_high": interval and interval.high}
+        | ({"other_seeds": run.other_seeds} if run.signal.seeded else {})
+        | ({} if run.filled_late is None else {"net_profit_filled_late": run.filled_late})
+        | {"notes": run.notes}
+    )
+
+
+def _market_summaries(result: BacktestResult) -> list[dict[str, Any]]:
+    return [
+        {
+            "symbol": market.prices.name,
+            "data": market.describe(),
+            "runs": [{result.heading: run.name} | run.parts[i].figures for run in result.runs],
+            "buy_and_hold": result.buy_and_hold.parts[i].figures,
+        }
+        for i, market in enumerate(result.markets)
+    ]

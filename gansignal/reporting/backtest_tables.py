@@ -1,44 +1,44 @@
-"""What is said of a backtest, on the terminal and on its page."""
+"""A backtest's tables, for the terminal and for its page."""
 
-from typing import Any
+import pandas as pd
 
-import numpy as np
-
-from gansignal.reporting import formats, repeating
+from gansignal.reporting import formats
 from gansignal.reporting.formats import Column, Table
-from gansignal.settings import Settings
-from gansignal.study.outcomes import BacktestResult, ScheduleRun
+from gansignal.study.outcomes import BacktestResult, Run
 
-_MOST_LISTED = 500
-
-
-def repeat_settings(result: BacktestResult) -> Settings:
-    return repeating.with_stand_ins(result.settings, result.market, result.strategy_digest is not None)
-
-
-def config(result: BacktestResult) -> dict[str, Any]:
-    schedules = result.schedules
-    return repeating.repeatable(repeat_settings(result)) | {
-        "schedule": schedules[0] if len(schedules) == 1 else schedules
-    }
-
-
-def findings(result: BacktestResult) -> list[str]:
-    said, best = [result.sentence], result.best
-    if best.other_seeds:
-        returns = 100 * np.array(best.other_seeds) / result.settings.cash
-        low, high = (formats.signed_percent(end.reduce(returns)) for end in (np.fmin, np.fmax))
-        lost = f", and {np.isnan(returns).sum()} diverged" if np.isnan(returns).any() else ""
-        said.append(f"Under {len(returns)} other seeds it returned from {low} to {high}{lost}.")
-    notes = [f"{run.name}: {note}" for run in result.runs for note in run.notes]
-    return said + notes + list(result.diverged.values())
+MOST_LISTED = 2000  # trades, shared among the runs
+_FEWEST_LISTED = 500
 
 
 def results(result: BacktestResult) -> Table:
-    cash = result.settings.cash
-    columns = [
-        Column("name", "Schedule"),
-        Column("net_profit", formats.profit_label(result.market.prices), formats.money(cash, "+")),
+    columns = _main_columns(result, result.heading.title())
+    rows = result.table.reset_index(names="name")
+    if (count := len(result.markets)) > 1:
+        columns.append(Column("gaining", f"Gains in,\nof {count}", formats.count))
+        rows["gaining"] = rows["name"].map(gaining_markets(result))
+    return _with_statuses(columns, rows)
+
+
+def gaining_markets(result: BacktestResult) -> pd.Series:
+    by_market = result.by_market
+    return (by_market["net_profit"] > 0).groupby(by_market[result.heading]).sum()
+
+
+def market_table(result: BacktestResult, run: Run) -> Table:
+    rows = pd.DataFrame({"name": part.market.prices.name} | part.figures for part in run.parts)
+    return _with_statuses(_main_columns(result, "Market"), rows)
+
+
+def market_heatmap(result: BacktestResult) -> Table:
+    returns = result.by_market.pivot_table("return_pct", "symbol", result.heading, sort=False)
+    return Table.heatmap(returns, "Market", formats.signed_percent)
+
+
+def _main_columns(result: BacktestResult, first: str) -> list[Column]:
+    cash = result.settings.cash / len(result.markets)
+    return [
+        Column("name", first),
+        Column("net_profit", formats.profit_label(result.markets), formats.money(cash, "+")),
         Column("return_pct", "Return", formats.signed_percent),
         Column("max_drawdown", "Maximal\ndrawdown", formats.money(cash)),
         Column("recovery_factor", "Recovery\nfactor", formats.ratio),
@@ -47,23 +47,25 @@ def results(result: BacktestResult) -> Table:
         Column("trades", "Trades", formats.count),
         Column("win_rate_pct", "Win\nrate", formats.percent),
     ]
-    return Table.of(columns, _records(result))
 
 
-def _records(result: BacktestResult) -> list[dict[str, Any]]:
-    return [
-        row | {"name": name if row["status"] in ("ok", "no trades") else f"{name} ({row['status']})"}
-        for name, row in result.table.to_dict("index").items()
-    ]
+def _with_statuses(columns: list[Column], rows: pd.DataFrame) -> Table:
+    names = rows["name"].where(rows["status"].isin(["ok", "no trades"]), rows["name"] + " (" + rows["status"] + ")")
+    return Table.of(columns, rows.assign(name=names).to_dict("records"))
 
 
-def tester_table(result: BacktestResult, run: ScheduleRun) -> Table:
-    money = formats.money(result.settings.cash)
+def tester_table(result: BacktestResult, run: Run) -> Table:
+    money, signed = (formats.money(result.settings.cash, sign) for sign in ("", "+"))
     columns = [
-        Column("name", f"Money in {formats.currency(result.market.prices)}"),
-        Column("net_profit", "Net profit", money),
-        Column("gross_profit", "Gross profit", money),
-        Column("gross_loss", "Gross loss", money),
+        Column("name", f"Money in {formats.currency(result.markets)}"),
+        Column("profit_before_costs", "Profit before costs", signed),
+        Column("spread_paid", "Spread paid", money),
+        Column("commission_paid", "Commission paid", money),
+        Column("swap", "Swap", signed),
+        Column("net_profit", "Net profit", signed),
+        Column("break_even_spread_pips", "Break-even spread, in pips", formats.ratio),
+        Column("gross_profit", "Sum of the wins", money),
+        Column("gross_loss", "Sum of the losses", money),
         Column("expected_payoff", "Expected payoff", money),
         Column("balance_drawdown", "Balance drawdown, maximal", money),
         Column("max_drawdown", "Equity drawdown, maximal", money),
@@ -76,42 +78,42 @@ def tester_table(result: BacktestResult, run: ScheduleRun) -> Table:
         Column("largest_loss", "Largest loss", money),
         Column("most_wins_in_a_row", "Most wins in a row", formats.count),
         Column("most_losses_in_a_row", "Most losses in a row", formats.count),
-        Column("units", "Units in a full position", formats.count),
+        Column("units", "Units in the largest position", formats.units),
+        Column("max_exposure", "Largest position over equity", formats.ratio),
     ]
-    return Table.of(
-        columns, [own.figures | {"name": own.name} for own in (run, result.buy_and_hold)]
-    ).turned()
+    outcomes = (run, result.buy_and_hold)
+    return Table.of(columns, [outcome.figures | {"name": outcome.name} for outcome in outcomes]).turned()
 
 
-def trade_table(result: BacktestResult, run: ScheduleRun, pattern: str) -> Table:
-    price = formats.number(".7g")
+def trade_table(result: BacktestResult, run: Run, pattern: str) -> Table:
+    cash = result.settings.cash / len(result.markets)
+    price, money, signed = formats.number(".7g"), formats.money(cash), formats.money(cash, "+")
     columns = [
+        Column("symbol", "Market"),
         Column("entry_time", "Entry", lambda time: time.strftime(pattern)),
         Column("size", "Side", lambda size: "long" if size > 0 else "short"),
-        Column("size", "Units", lambda size: formats.count(abs(size))),
+        Column("size", "Units", lambda size: formats.units(abs(size))),
         Column("entry_price", "Entry price", price),
         Column("exit_time", "Exit", lambda time: time.strftime(pattern)),
         Column("exit_price", "Exit price", price),
-        Column(
-            "pnl",
-            f"Profit ({formats.currency(result.market.prices)})",
-            formats.money(result.settings.cash, "+"),
-        ),
+        Column("spread", "Spread", money),
+        Column("commission", "Commission", money),
+        Column("swap", "Swap", signed),
+        Column("pnl", f"Net profit\n({formats.currency(result.markets)})", signed),
         Column("open", "", lambda still: "still open" if still else ""),
     ]
-    return Table.of(columns, run.trades.tail(_MOST_LISTED).to_dict("records"))
+    listed = run.trades.tail(max(MOST_LISTED // len(result.runs), _FEWEST_LISTED))
+    shown = [column for column in columns if column.key in listed and listed[column.key].astype(bool).any()]
+    return Table.of(shown, listed.to_dict("records"))
 
 
 def seed_table(result: BacktestResult) -> Table:
-    seeds = result.settings.seeds_from_own(1 + len(result.best.other_seeds))
-    rows = [
-        [
-            run.name,
-            *(
-                formats.signed_percent(100 * profit / result.settings.cash)
-                for profit in [run.figures["net_profit"], *run.other_seeds]
-            ),
-        ]
+    first, *others = result.settings.seeds_from_own(1 + len(result.best.other_seeds))
+    returns = {
+        run.name: 100 * pd.Series([run.figures["net_profit"], *run.other_seeds]) / result.settings.cash
         for run in result.runs
-    ]
-    return Table(["Schedule", f"Seed {seeds[0]} (this run)", *(f"Seed {seed}" for seed in seeds[1:])], rows)
+    }
+    return Table(
+        [result.heading.title(), f"Seed {first} (this run)", *(f"Seed {seed}" for seed in others)],
+        [[name, *map(formats.signed_percent, values)] for name, values in returns.items()],
+    )

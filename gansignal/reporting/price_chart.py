@@ -30,8 +30,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     chart: Any = figure(height=380, sizing_mode="stretch_width", x_axis_type="datetime", tools=tools)
     chart.toolbar.logo, chart.toolbar_location = None, "above"
     chart.toolbar.active_scroll = chart.toolbar.tools[1]
-    chart.title, chart.title.text_color, chart.outline_line_color = " ", _GREY, None
-    chart.background_fill_color = chart.border_fill_color = None
+    chart.outline_line_color = chart.background_fill_color = chart.border_fill_color = None
     for axis, grid in zip(chart.axis, chart.grid, strict=True):
         axis.major_label_text_color = axis.axis_line_color = axis.major_tick_line_color = _GREY
         axis.minor_tick_line_color, grid.grid_line_color, grid.grid_line_alpha = None, _GREY, 0.2

@@ -1,5 +1,7 @@
 """A user's own Python object as the value of a setting."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,3 +34,13 @@ def is_own(value: Any) -> bool:
     """Whether it is a function, an estimator or dated votes: one value, even if it can be iterated."""
     dated = getattr(getattr(value, "index", None), "inferred_type", None) in ("datetime64", "date", "period")
     return dated or isinstance(value, Own) or callable(value) or hasattr(value, "fit")
+
+
+def named_apart(values: Iterable[Any]) -> list[Any]:
+    """Each different value once. Objects that share a name, as lambdas do, get a number after it."""
+    distinct = list(dict.fromkeys(values))
+    names = Counter(map(str, distinct))
+    return [
+        Own(value.value, f"{value} {place}") if isinstance(value, Own) and names[value.name] > 1 else value
+        for place, value in enumerate(distinct, 1)
+    ]

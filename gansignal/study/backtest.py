@@ -1,140 +1,137 @@
-"""One backtest: some schedules side by side, through backtesting.py, against buy-and-hold."""
+"""One backtest: a signal, or the GAN's schedules side by side, on one market or several."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.markets.market import Market
-from gansignal.parallel import Tick, ignore, part_of
+from gansignal.parallel import Tick, core_count, ignore, on_threads, part_of
 from gansignal.settings import Settings
+from gansignal.settings.own import Own
 from gansignal.signals import Signal, Votes, cast_votes, signal_for
-from gansignal.study.outcomes import BacktestResult, Outcome, ScheduleRun
-from gansignal.study.scoring import buy_and_hold, score
-from gansignal.trading import metrics
-from gansignal.trading.account import Accounts
-from gansignal.trading.broker import trade
+from gansignal.study import portfolio, workload
+from gansignal.study.findings import divergence
+from gansignal.study.outcomes import BacktestResult, Outcome, Run
+from gansignal.study.scoring import buy_and_hold, score, trade_one
 from gansignal.trading.strategy import VoteStrategy
 from gansignal.trading.strategy_file import fingerprint
 from gansignal.trading.terms import Terms, terms_for
-from gansignal.verdict.intervals import Interval, total_interval
 
 OTHER_SEEDS = 7
 _SPARE_SECONDS = 1  # what other seeds may add
+_BYTES_A_BAR = 250  # that a run's votes, equity and orders take
+
+
+class _SubAccount(NamedTuple):
+    market: Market
+    terms: Terms
 
 
 def backtest(
-    market: Market,
+    markets: Sequence[Market],
     settings: Settings,
-    schedules: Sequence[str],
+    schedules: Sequence[str | Own],
     strategy: type[VoteStrategy] | None,
     tick: Tick = ignore,
 ) -> BacktestResult:
-    terms = terms_for(market, settings)
-    signals = [signal_for(dataclasses.replace(settings, schedule=name)) for name in schedules]
-    seeds = settings.seeds_from_own(1 + OTHER_SEEDS)
-    seeded = [signal.with_seed(seed) for signal in signals for seed in seeds]
-    kind = type(signals[0])
-    if kind.seconds(market, seeded) - kind.seconds(market, signals) >= _SPARE_SECONDS:
-        seeded, seeds = signals, seeds[:1]
-    votes = cast_votes(market, seeded, part_of(tick, 0.9))
+    share = portfolio.sub_account(settings, len(markets))
+    accounts = [_SubAccount(market, terms_for(market, share)) for market in markets]
+    signals = _signals(settings, schedules)
+    seeds = _affordable_seeds(markets, signals, settings)
+    votes = _cast(markets, [signal.with_seed(seed) for signal in signals for seed in seeds], part_of(tick, 0.9))
 
     runs, diverged = [], {}
     for i, signal in enumerate(signals):
-        own = votes[i * len(seeds) : (i + 1) * len(seeds)]
-        if own[0].failed[-1]:
-            diverged[signal.label] = own[0].failure
+        by_seed = votes[i * len(seeds) : (i + 1) * len(seeds)]
+        if failures := [cast.failure for cast in by_seed[0] if cast.failed[-1]]:
+            diverged[signal.label] = failures[0]
         else:
-            runs.append(_run(market, signal, terms, own, strategy, len(schedules)))
-        tick(0.1 / len(schedules))
+            runs.append(_run(accounts, signal, by_seed, strategy, tried=len(signals)))
+        tick(0.1 / len(signals))
     if not runs:
-        raise InputError(diverged[schedules[0]])
-    holding = Outcome(
-        "buy-and-hold", *_appraise(market, terms, *buy_and_hold(market, terms), tried=1), notes=[]
-    )
+        raise InputError(divergence(diverged, len(signals)))
     return BacktestResult(
-        settings,
-        market,
-        tuple(schedules),
-        runs,
-        diverged,
-        holding,
-        fingerprint(strategy) if strategy else None,
+        settings=settings,
+        markets=list(markets),
+        signals=signals,
+        schedules={signal.label: schedule for signal, schedule in zip(signals, schedules, strict=False)},
+        runs=runs,
+        diverged=diverged,
+        buy_and_hold=Outcome.of("buy-and-hold", markets, [buy_and_hold(*account) for account in accounts]),
+        strategy_digest=fingerprint(strategy) if strategy else None,
     )
+
+
+def _signals(settings: Settings, schedules: Sequence[str | Own]) -> list[Signal]:
+    """One for each schedule, unless the signal has no use for one."""
+    first, *others = (dataclasses.replace(settings, schedule=schedule) for schedule in schedules)
+    signal = signal_for(first)
+    return [signal, *map(signal_for, others)] if "schedule" in signal.reads else [signal]
+
+
+def _affordable_seeds(markets: Sequence[Market], signals: list[Signal], settings: Settings) -> list[int]:
+    seeds, kind = settings.seeds_from_own(1 + OTHER_SEEDS), type(signals[0])
+    seeded = [signal.with_seed(seed) for signal in signals for seed in seeds]
+    added = sum(kind.seconds(market, seeded) - kind.seconds(market, signals) for market in markets)
+    return seeds if kind.seeded and added < _SPARE_SECONDS else [settings.seed]
+
+
+def _cast(markets: Sequence[Market], signals: list[Signal], tick: Tick) -> list[list[Votes]]:
+    """By signal and market."""
+    first = signals[0]
+    for market in markets:
+        market.require_history(first.history)
+    bars = sum(len(market.times) for market in markets)
+    workload.require_memory(_BYTES_A_BAR * bars * len(signals), "Use a shorter period, or fewer schedules.")
+    # A user's code may not be safe on threads.
+    threads = min(len(markets), core_count()) if first.identity else 1
+    cores = max(threads, sum(1 for _ in first.batches(signals)))
+    workload.announce(sum(first.seconds(market, signals) for market in markets), cores)
+    tick = part_of(tick, 1 / len(markets))
+    if threads == 1:
+        by_market = [cast_votes(market, signals, tick) for market in markets]
+    else:
+
+        def cast_on(place: int, tick: Tick) -> list[Votes]:
+            return cast_votes(markets[place], signals, tick, jobs=core_count() // threads)
+
+        with contextlib.closing(on_threads(cast_on, range(len(markets)), tick, threads)) as finished:
+            by_market = [votes for _, votes in sorted(finished)]
+    return [list(votes) for votes in zip(*by_market, strict=True)]
 
 
 def _run(
-    market: Market,
+    accounts: list[_SubAccount],
     signal: Signal,
-    terms: Terms,
-    seeds: list[Votes],
+    by_seed: list[list[Votes]],
     strategy: type[VoteStrategy] | None,
     tried: int,
-) -> ScheduleRun:
-    own, *others = seeds
-    votes = own.table(market.times)
-    account, trades, both_levels = trade(market, votes, terms, strategy or VoteStrategy)
-    figures, equity, trades, interval = _appraise(market, terms, account, trades, tried)
-    figures["both_levels_bars"] = both_levels
-    profits = [
-        math.nan
-        if other.failed[-1]
-        else float(score(market, [other], np.array([terms]), strategy).equity[0, -1] - terms.cash)
-        for other in others
-    ]
-    notes = [*own.notes, *_trading_notes(figures, own)]
-    return ScheduleRun(
-        signal.label,
-        figures,
-        equity,
-        trades,
-        interval,
-        notes,
-        votes,
-        signal.rates,
-        np.array([*own.losses.values()]),
-        profits,
+) -> Run:
+    """One market goes through backtesting.py. Several take the ledger, which trades alike, unless a user's
+    strategy needs the former.
+    """
+    votes, *other_seeds = by_seed
+    rules = strategy or (VoteStrategy if len(accounts) == 1 else None)
+    parts = [trade_one(market, cast, terms, rules) for (market, terms), cast in zip(accounts, votes, strict=True)]
+    late = [cast.delayed(1) for cast in votes]
+    return Run(
+        **vars(Outcome.of(signal.label, [account.market for account in accounts], parts, tried)),
+        signal=signal,
+        cast=votes,
+        other_seeds=[_profit(accounts, cast, strategy) for cast in other_seeds],
+        filled_late=None if signal.checked_for_look_ahead else _profit(accounts, late, strategy),
     )
 
 
-def _appraise(
-    market: Market, terms: Terms, account: Accounts, trades: pd.DataFrame, tried: int
-) -> tuple[dict[str, Any], np.ndarray, pd.DataFrame, Interval]:
-    equity = account.equity[0]
-    found = {"status": metrics.statuses(account)} | metrics.figures(account, market.yearly_bars)
-    figures = {name: values[0].item() for name, values in found.items()} | {"units": terms.units}
-    listed = pd.DataFrame(
-        {
-            "entry_time": market.times[trades["entry_bar"].to_numpy(int)],
-            "entry_price": trades["entry_price"],
-            "exit_time": market.times[trades["exit_bar"].to_numpy(int)],
-            "exit_price": trades["exit_price"],
-            "size": trades["size"].astype("int64"),
-            "pnl": trades["pnl"],
-            "open": trades["open"].astype(bool),
-        }
+def _profit(accounts: list[_SubAccount], votes: list[Votes], strategy: type[VoteStrategy] | None) -> float:
+    if any(cast.failed[-1] for cast in votes):
+        return math.nan
+    return math.fsum(
+        score(market, [cast], np.array([terms], float), strategy).equity[0, -1] - terms.cash
+        for (market, terms), cast in zip(accounts, votes, strict=True)
     )
-    interval = total_interval(metrics.bar_returns(equity), tried)
-    return figures | metrics.tester_figures(equity, trades), equity, listed, interval
-
-
-def _trading_notes(figures: dict[str, Any], votes: Votes) -> list[str]:
-    notes = []
-    if figures["status"] == "ruined":
-        notes.append("The account was ruined, and trading stopped there.")
-    if figures["dropped_orders"]:
-        notes.append(
-            f"Orders dropped for lack of margin, or for a size of zero: {figures['dropped_orders']}."
-        )
-    elif figures["trades"] == 0 and votes.vote.any():
-        strongest = np.abs(votes.vote).max()
-        notes.append(f"It voted but never traded. Its strongest vote was {strongest}: see open_threshold.")
-    if figures["both_levels_bars"]:
-        notes.append(
-            f"Bars that reached both stop and target, counted as stops: {figures['both_levels_bars']}."
-        )
-    return notes
