@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gansignal.markets import Prices
+from gansignal.markets.market import Market
 
 Format = Callable[[Any], str]
 
@@ -32,13 +32,18 @@ def money(cash: float, sign: str = "") -> Format:
     return number(f"{sign}z,.{0 if cash >= 100_000 else 2}f")
 
 
-def currency(prices: Prices) -> str:
-    return prices.currency or "quote currency"
+def units(count: float | None) -> str:
+    return "n/a" if count is None or math.isnan(count) else f"{count:,.8f}".rstrip("0").rstrip(".")
 
 
-def profit_label(prices: Prices) -> str:
-    caveat = ",\nindicative" if prices.close_only else ""
-    return f"Net profit\n({currency(prices)}{caveat})"
+def currency(markets: Sequence[Market]) -> str:
+    """The account's."""
+    return next((market.currency for market in markets if market.currency), "quote currency")
+
+
+def profit_label(markets: Sequence[Market]) -> str:
+    caveat = ",\nindicative" if any(market.prices.close_only for market in markets) else ""
+    return f"Net profit\n({currency(markets)}{caveat})"
 
 
 def time_pattern(times: pd.DatetimeIndex) -> str:

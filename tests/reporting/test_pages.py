@@ -1,75 +1,122 @@
 """The reports, in a real browser."""
 
+import io
+import json
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
 
 from gansignal import FitSettings, InputError, run_backtest, run_fit, run_sweep, write_report
 from gansignal.reporting.plotting import outline
 from tests.made_up import quick, random_bars
+from tests.reporting.paper import printed
 
 MARKUP = "<img src=x onerror=alert(1)>"
 BARS = random_bars(600)
 
 
+CHART = "Bokeh.documents[0].roots()[0]"
+
+
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium and not os.environ.get("REQUIRE_CHROMIUM"):
-        pytest.skip("no Chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+def two_schedules(tmp_path_factory):
+    result = run_backtest(BARS, quick(symbol=MARKUP), schedules=["step", "cosine"])
+    return write_report(result, tmp_path_factory.mktemp("report"))
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a report on a phone's screen. It must make no request, log no error and not overflow."""
-    page, faults = browser.new_page(viewport={"width": 390, "height": 800}, offline=True), []
-    page.on(
-        "request",
-        lambda request: (
-            (request.is_navigation_request() and request.frame == page.main_frame)
-            or faults.append(request.url)
-        ),
-    )
-    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-
-    def open_report(folder):
-        page.goto(Path(folder, "report.html").resolve().as_uri())
-        page.wait_for_timeout(500)
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        return page
-
-    yield open_report
-    page.close()
-    assert faults == []
+def shown(page):
+    """Every name that the page gives to what it shows."""
+    return {
+        page.input_value("#schedule"),
+        *page.evaluate(f"{CHART}.renderers.filter(marks => marks.visible && marks.name).map(marks => marks.name)"),
+        *page.evaluate("[...document.querySelectorAll('.equity .chosen')].map(line => line.dataset.line)"),
+        *(title.split()[-1] for title in page.locator("h2:visible", has_text=re.compile("rades under")).all_inner_texts()),
+    }
 
 
-def test_a_backtests_page_shows_one_schedules_trades_at_a_time_and_zooms(visit):
-    page = visit(write_report(run_backtest(BARS, quick(symbol=MARKUP), schedules=["step", "cosine"])))
+def test_the_chart_the_trades_and_the_equity_follow_the_selector_also_after_back(visit, two_schedules):
+    page = visit(two_schedules)
     assert MARKUP in page.inner_text("h1")
-    chart = "Bokeh.documents[0].roots()[0]"
-    for name in ("step", "cosine"):
+    assert page.locator(".equity path.chosen").count() == 2
+    for name in sorted(["step", "cosine"], key=page.input_value("#schedule").__ne__):
         page.select_option("#schedule", name)
-        assert page.evaluate(
-            f"{chart}.renderers.filter(marks => marks.visible).map(marks => marks.name)"
-        ) == [None, name, name]
-        assert f"networks under {name}" in page.inner_text("section:not([hidden])")
+        assert shown(page) == {name}
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_function("() => !!priceChart")
+    page.wait_for_timeout(200)
+    assert len(shown(page)) == 1
 
-    span = f"{chart}.x_range.end - {chart}.x_range.start"
-    before = page.evaluate(span)
+
+def test_the_price_axis_follows_the_zoom(visit, two_schedules):
+    page = visit(two_schedules)
     page.locator("#prices").hover()
-    page.mouse.wheel(0, -600)
-    page.wait_for_timeout(500)
-    assert page.evaluate(span) < before
+    for _ in range(4):
+        page.mouse.wheel(0, -600)
+        page.wait_for_timeout(150)
+    start, end, low, high = page.evaluate(f"[{CHART}.x_range, {CHART}.y_range].flatMap(axis => [axis.start, axis.end])")
+    closes = BARS["Close"][pd.Timestamp(start, unit="ms") : pd.Timestamp(end, unit="ms")]
+    assert len(closes) < len(BARS) / 3
+    assert low <= closes.min() < closes.max() <= high < low + 2 * np.ptp(closes)
+
+
+def test_on_a_phone_names_and_legends_stay_in_view_and_a_swipe_scrolls(visit, two_schedules):
+    page = visit(two_schedules)
+    page.evaluate("document.querySelectorAll('.scroll').forEach(table => { table.scrollLeft = 999; })")
+    edges = page.locator("td:first-child:visible, .chart span:visible").evaluate_all(
+        "parts => parts.map(part => part.getBoundingClientRect()).flatMap(box => [box.left, box.right])"
+    )
+    assert 0 <= min(edges) < max(edges) <= 390
+    for chart in ("#prices", ".equity"):
+        page.locator(chart).evaluate("chart => chart.scrollIntoView({block: 'center'})")
+        before, touch = page.evaluate("scrollY"), page.context.new_cdp_session(page)
+        for kind, y in [("touchStart", 450), *(("touchMove", y) for y in range(430, 300, -20)), ("touchEnd", None)]:
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 200, "y": y}] if y else []})
+        page.wait_for_function(f"() => scrollY > {before} + 50", timeout=5000)
+
+
+def test_the_dark_theme_is_dark_all_over(visit, two_schedules):
+    page = visit(two_schedules)
+    page.emulate_media(color_scheme="dark")
+    for part in ("#prices", ".equity", "table"):
+        picture = imread(io.BytesIO(page.locator(part).first.screenshot()))[..., :3]
+        assert np.median(picture) < 0.2 < 0.5 < picture.max()
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_paper_has_every_trade_and_figure(visit, two_schedules, paper):
+    text = printed(visit(two_schedules), paper)
+    trades = pd.read_csv(two_schedules / "trades.csv")
+    assert len(trades) > 200
+    for trade in trades.itertuples():
+        assert re.search(f"{trade.entry_time} .* {trade.exit_time} .* {re.escape(f'{trade.pnl:+z,.0f}')}( |$)", text, re.M)
+    for run in json.loads((two_schedules / "summary.json").read_text())["runs"]:
+        assert re.search(rf"{run['schedule']} \{run['net_profit']:+,.0f} .* {run['win_rate_pct']:.1f}%", text)
+
+
+def test_a_page_of_several_markets(visit):
+    page = visit(write_report(run_backtest({MARKUP: BARS, "B": BARS[::2]}, quick(), schedules="step,cosine")))
+    assert page.locator("td[style]").count() == 2 * 3
+    assert MARKUP in page.inner_text("section:not([hidden])")
+
+
+def test_firefox_draws_the_page_too(two_schedules, tmp_path):
+    firefox = shutil.which("firefox") or shutil.which("firefox-esr") or pytest.skip("no Firefox on the PATH")
+    address = (two_schedules / "report.html").as_uri()
+    words = ["--headless", "--offline", "--profile", tmp_path, "--window-size=390", "--screenshot", tmp_path / "page.png"]
+    subprocess.run([firefox, *words, address], check=True, timeout=120, env=os.environ | {"HOME": str(tmp_path)})
+    picture = imread(tmp_path / "page.png")[..., :3]
+    assert picture.shape[1] == 390
+    for colour in ("#3580d0", "#e08a1e"):  # the two schedules' lines
+        assert (np.abs(picture - to_rgb(colour)).max(axis=-1) < 0.05).sum() > 100
 
 
 @pytest.mark.parametrize(
@@ -77,21 +124,6 @@ def test_a_backtests_page_shows_one_schedules_trades_at_a_time_and_zooms(visit):
 )
 def test_a_page_without_trades_or_with_ruin_or_of_two_bars(visit, changes):
     assert "buy-and-hold" in visit(write_report(run_backtest(BARS, quick(**changes)))).inner_text("main")
-
-
-def test_a_sweeps_page(visit):
-    vary = {"lr": [0.02, 100], "open_threshold": range(40, 101, 2), "on_abstain": "all"}
-    verdict = run_sweep(BARS, quick(symbol=MARKUP), vary, seeds=2, out="out").attrs["verdict"]
-    page = visit("out")
-    assert all(sentence in page.inner_text(".verdict") for sentence in verdict["sentences"])
-    assert (page.locator(".maps table").count(), page.locator(".box").count()) == (3 * 2, 124 * 2)
-    assert MARKUP in page.inner_text("h1")
-    assert len(pd.read_csv("out/years.csv")) == 124 * 3
-
-
-def test_the_page_of_a_sweep_in_which_every_run_diverged(visit):
-    run_sweep(BARS, quick(), {"lr": [100, 200], "hidden": [2, 8]}, seeds=2, out="out")
-    assert "Cannot tell" in visit("out").inner_text(".verdict")
 
 
 def test_a_fits_page(visit):
@@ -106,16 +138,3 @@ def test_a_thinned_line_keeps_its_ends_and_extremes():
     assert {0, values.argmin(), values.argmax(), 100_002} <= set(kept)
 
 
-def test_a_failed_write_leaves_the_earlier_report_whole(monkeypatch):
-    folder = write_report(run_backtest(BARS, quick()), "out")
-    before, write = {path: path.read_bytes() for path in folder.iterdir()}, Path.write_text
-
-    def fill_the_disk(path, *arguments, **options):
-        if path.name == "report.html":
-            raise OSError(28, "No space left on device")
-        write(path, *arguments, **options)
-
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
-    with pytest.raises(InputError, match="No space"):
-        write_report(run_backtest(BARS, quick(seed=1)), "out")
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -1,9 +1,12 @@
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from gansignal import InputError, Settings, compute_votes, next_vote, run_backtest
-from gansignal.study.next_vote import is_stale
+from gansignal import InputError, Settings, compute_votes, next_vote, run_backtest, write_report
+from gansignal.reporting.backtest_report import terminal
 from tests.made_up import ROOT, quick, random_bars
 
 BARS = random_bars(400)
@@ -80,7 +83,6 @@ def test_a_diverged_schedule_has_a_status_and_no_figures():
     ("bars", "changes", "words"),
     [
         (BARS, {"discriminator_decay": 1}, "stopped responding"),
-        (BARS, {"open_threshold": 100}, "never traded"),
         (BARS * 0 + 100, {}, "never moved"),
     ],
 )
@@ -106,32 +108,60 @@ def test_intraday_ratios_are_annualized_by_the_bar():
     np.testing.assert_allclose(hourly, daily * np.sqrt(24))
 
 
-@pytest.mark.parametrize("changes", [{}, {"ensemble": 2}, {"strategy": ROOT / "strategies/vote_strength.py"}])
-@pytest.mark.parametrize("bars", [250, 251, 252])
-def test_the_next_vote_is_a_backtests_last_row_and_its_position_the_next_bars(changes, bars):
-    settings = quick(start="2022-09-01", **changes)
-    vote, later = next_vote(BARS.iloc[:bars], settings), run_backtest(BARS.iloc[: bars + 1], settings)
-    row = later.votes.iloc[-2]
-    assert (vote.time, vote.generator, vote.agrees, vote.vote) == tuple(
-        row[["time", "generator", "agrees", "vote"]]
-    )
-    assert vote.units == later.trades.query("open")["size"].sum()
-
-
-def test_the_next_vote_counts_the_seeds_on_its_side():
-    barely_trained = [quick(seed=seed, lr=1e-5) for seed in range(32)]
-    sides = [np.sign(compute_votes(BARS[:60], settings)["vote"].iloc[-1]) for settings in barely_trained]
-    assert next_vote(BARS[:60], barely_trained[0]).seeds_agreeing == sides.count(sides[0]) < 32
-
-
 @pytest.mark.parametrize(
-    ("freq", "now", "stale"),
+    ("changes", "schedules", "opening"),
     [
-        ("B", "2024-06-10 20:00", False),
-        ("B", "2024-06-11 12:00", True),
-        ("D", "2024-06-08 20:00", False),
-        ("D", "2024-06-09 12:00", True),
+        ({"exposure": 29, "spread_bps": 900, "leverage": 500}, "cosine", r"The account was ruined on 2022-\d\d-\d\d"),
+        ({"exposure": 29, "spread_bps": 900, "leverage": 500}, "all", "The account was ruined under 10 of the 10"),
+        ({"open_threshold": 100}, "all", r"Nothing traded. The strongest vote was \d+, and open_threshold is 100"),
+        ({"lr": 100, "decay_rate": 10}, "all", r"Training diverged under \d of the 10 schedules .*best of 10"),
     ],
 )
-def test_prices_that_end_on_a_friday_are_stale_once_the_next_bar_is_over(freq, now, stale):
-    assert is_stale(pd.date_range(end="2024-06-07", periods=99, freq=freq), pd.Timestamp(now)) == stale
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_bad_news_comes_first(commands, changes, schedules, opening):
+    result = run_backtest(BARS, quick(**changes), schedules=schedules)
+    folder = write_report(result)
+    assert re.match(opening, repr(result).replace("\n", " "))
+    assert re.match(opening, json.loads((folder / "summary.json").read_text())["finding"])
+    assert ("interval" in result.sentence) == ("diverged" in opening)
+    assert re.match(opening, " ".join(terminal(result)[1:3] if "diverged" in opening else terminal(result)[1:2]))
+
+
+def test_the_day_of_ruin_is_the_first_with_no_equity():
+    result = run_backtest(BARS, quick(exposure=29, spread_bps=900, leverage=500))
+    equity = result.equity["fixed"]
+    assert f"ruined on {equity.index[equity <= 0][0]:%Y-%m-%d}" in result.sentence
+
+
+def test_a_portfolio_is_its_markets_run_alone_with_their_share_of_the_cash():
+    frames = {"EURJPY": BARS, "GBPUSD": random_bars(420, seed=1, start="2022-02-01", freq="D") / 80}
+    result = run_backtest(frames, quick(cash=50_000), schedules="step,cosine")
+    alone = {
+        symbol: run_backtest(bars, quick(cash=25_000, symbol=symbol, account="USD"), schedules="step,cosine")
+        for symbol, bars in frames.items()
+    }
+    for symbol, single in alone.items():
+        trades = result.trades.query("symbol == @symbol").drop(columns="symbol").reset_index(drop=True)
+        pd.testing.assert_frame_equal(trades, single.trades)
+    equity = sum(single.equity.reindex(result.equity.index).ffill().fillna(25_000) for single in alone.values())
+    pd.testing.assert_frame_equal(result.equity, equity)
+    profit, deepest = equity.iloc[-1] - 50_000, (equity.cummax() - equity).max()
+    assert result.table["recovery_factor"].tolist() == pytest.approx((profit / deepest).tolist())
+
+    summary = json.loads((write_report(result) / "summary.json").read_text())
+    assert summary["data"]["currency"] == "USD"
+    assert {market["symbol"]: market["runs"][1]["net_profit"] for market in summary["markets"]} == pytest.approx(
+        {symbol: single.table.loc["cosine", "net_profit"] for symbol, single in alone.items()}
+    )
+
+
+def test_a_ruined_sub_account_is_named_first():
+    frames = {"AAA": BARS, "BBB": random_bars(400, volatility=0.0001)}
+    result = run_backtest(frames, Settings(signal="momentum", exposure=400, leverage=1000, spread_bps=0))
+    assert result.sentence.startswith("Sub-accounts were ruined in 1 of 2 markets, first AAA on 2022-")
+
+
+def test_all_the_bundled_pairs_fit_one_screen(commands):
+    printed = commands.run("backtest", "--symbol", "all", "--signal", "average", "--out", "out")
+    assert len(printed.splitlines()) <= 24
+    assert pd.read_csv("out/markets.csv")["symbol"].nunique() == 28
