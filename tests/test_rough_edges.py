@@ -64,7 +64,9 @@ def test_work_that_cannot_fit_in_memory_is_refused_before_it_starts(monkeypatch)
 def test_a_notebook_sees_progress(monkeypatch):
     drawn = []
     output = types.SimpleNamespace(update=lambda shown, raw=False: drawn.append(shown))
-    monkeypatch.setitem(sys.modules, "IPython.display", types.SimpleNamespace(display=lambda *_, **__: output))
+    monkeypatch.setitem(
+        sys.modules, "IPython.display", types.SimpleNamespace(display=lambda *_, **__: output)
+    )
     monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
     with progress() as stages:
         stages("Training")(0.25)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,7 +88,9 @@ def write_report(result: BacktestResult | FitResult, out: Folder = None) -> Path
     from gansignal.reporting import files
 
     if not hasattr(result, "settings"):
-        raise InputError(f"result must be a backtest's or a fit's, not {type(result).__name__}. Give run_sweep out=.")
+        raise InputError(
+            f"result must be a backtest's or a fit's, not {type(result).__name__}. Give run_sweep out=."
+        )
     command = "fit" if isinstance(result.settings, FitSettings) else "backtest"
     report = importlib.import_module(f"gansignal.reporting.{command}_report")
     folder = folder_of(out) or report.default_folder(result)

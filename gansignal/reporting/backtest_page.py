@@ -12,7 +12,11 @@ from gansignal.study.outcomes import BacktestResult, Run
 
 def page(result: BacktestResult) -> str:
     markets, equity, best = result.markets, result.equity, result.best
-    pattern, currency, several = formats.time_pattern(equity.index), formats.currency(markets), len(markets) > 1
+    pattern, currency, several = (
+        formats.time_pattern(equity.index),
+        formats.currency(markets),
+        len(markets) > 1,
+    )
     trades = {run.name: run.trades for run in result.runs}
     rates = {run.name: run.signal.rates for run in result.runs if run.signal.rates}
     return render(

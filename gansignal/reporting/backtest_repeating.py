@@ -19,7 +19,9 @@ def command(result: BacktestResult) -> str:
     values = config(result)
     schedule = repeating.flag("schedule", values["schedule"]) if "schedule" in values else []
     ignored = vars(result.settings).keys() - values.keys()
-    return repeating.command("backtest", *schedule, *repeating.flags(_settings(result), ["schedule", *ignored]))
+    return repeating.command(
+        "backtest", *schedule, *repeating.flags(_settings(result), ["schedule", *ignored])
+    )
 
 
 def next_command(result: BacktestResult) -> str:

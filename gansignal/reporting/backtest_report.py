@@ -40,7 +40,9 @@ def terminal(result: BacktestResult) -> list[str | Table]:
 def _ends_of_the_markets(run: Run) -> list[str]:
     returns = {part.market.prices.name: part.figures["return_pct"] for part in run.parts}
     ordered = [f"{name} {returns[name]:+z.1f}%" for name in sorted(returns, key=returns.__getitem__)]
-    return [f"Under {run.name} the markets ran from {ordered[0]} to {ordered[-1]}."] if len(returns) > 1 else []
+    return (
+        [f"Under {run.name} the markets ran from {ordered[0]} to {ordered[-1]}."] if len(returns) > 1 else []
+    )
 
 
 def output_files(result: BacktestResult) -> dict[str, files.Content]:

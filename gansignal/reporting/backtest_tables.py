@@ -50,7 +50,9 @@ def _main_columns(result: BacktestResult, first: str) -> list[Column]:
 
 
 def _with_statuses(columns: list[Column], rows: pd.DataFrame) -> Table:
-    names = rows["name"].where(rows["status"].isin(["ok", "no trades"]), rows["name"] + " (" + rows["status"] + ")")
+    names = rows["name"].where(
+        rows["status"].isin(["ok", "no trades"]), rows["name"] + " (" + rows["status"] + ")"
+    )
     return Table.of(columns, rows.assign(name=names).to_dict("records"))
 
 

@@ -85,7 +85,17 @@ def summary_json(command: str, settings: dict[str, Any], **results: Any) -> str:
         "version": __version__,
         "settings": settings,
     }
-    return msgspec.json.format(msgspec.json.encode(whole | results, enc_hook=_plain)).decode() + "\n"
+    plain = _encodable(msgspec.to_builtins(whole | results, enc_hook=_plain))
+    return msgspec.json.format(msgspec.json.encode(plain)).decode() + "\n"
+
+
+def _encodable(value: Any) -> Any:
+    """A file's name may hold bytes that are no letters."""
+    if isinstance(value, dict):
+        return {key: _encodable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encodable(item) for item in value]
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def _plain(value: Any) -> Any:

@@ -29,6 +29,12 @@ class Group:
 
     title: ClassVar[str] = "Other"  # of its part of --help and of the reference
 
+    def __new__(cls, **values: Any) -> Self:
+        for name in values.keys() - declared_fields(cls).keys():
+            meant = find_field(declared_fields(cls), name).name
+            raise InputError(f"There is no setting {name!r} here. Did you mean {meant!r}?")
+        return super().__new__(cls)
+
     def __post_init__(self) -> None:
         for name, declared in declared_fields(type(self)).items():
             value = getattr(self, name)

@@ -43,7 +43,9 @@ def backtest(
     accounts = [_SubAccount(market, terms_for(market, share)) for market in markets]
     signals = _signals(settings, schedules)
     seeds = _affordable_seeds(markets, signals, settings)
-    votes = _cast(markets, [signal.with_seed(seed) for signal in signals for seed in seeds], part_of(tick, 0.9))
+    votes = _cast(
+        markets, [signal.with_seed(seed) for signal in signals for seed in seeds], part_of(tick, 0.9)
+    )
 
     runs, diverged = [], {}
     for i, signal in enumerate(signals):
@@ -117,7 +119,9 @@ def _run(
     """
     votes, *other_seeds = by_seed
     rules = strategy or (VoteStrategy if len(accounts) == 1 else None)
-    parts = [trade_one(market, cast, terms, rules) for (market, terms), cast in zip(accounts, votes, strict=True)]
+    parts = [
+        trade_one(market, cast, terms, rules) for (market, terms), cast in zip(accounts, votes, strict=True)
+    ]
     late = [cast.delayed(1) for cast in votes]
     return Run(
         **vars(Outcome.of(signal.label, [account.market for account in accounts], parts, tried)),

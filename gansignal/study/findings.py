@@ -38,7 +38,9 @@ def remarks(result: "BacktestResult") -> list[str]:
         else:
             said.append(f"All {len(returns)} other seeds diverged.")
     if best.interval and best.filled_late is not None:
-        said.append(f"With every order filled one bar later, it returned {100 * best.filled_late / cash:+z.1f}%.")
+        said.append(
+            f"With every order filled one bar later, it returned {100 * best.filled_late / cash:+z.1f}%."
+        )
     already = " ".join(answer(result))
     notes = {run.name: [note for note in run.notes if note not in already] for run in result.runs}
     return said + said_once(notes)
@@ -56,7 +58,9 @@ def said_once(notes: Mapping[str, Sequence[str]]) -> list[str]:
 def divergence(diverged: Mapping[str, str], tried: int) -> str:
     if len(diverged) == 1:
         return next(iter(diverged.values()))
-    which = f"all {tried} schedules" if len(diverged) == tried else f"{len(diverged)} of the {tried} schedules"
+    which = (
+        f"all {tried} schedules" if len(diverged) == tried else f"{len(diverged)} of the {tried} schedules"
+    )
     return f"Training diverged under {which} ({some(diverged)}), so they have no result. Lower lr."
 
 
@@ -108,7 +112,11 @@ def _nothing_traded(idle: list["Run"], result: "BacktestResult") -> str:
 
 
 def _return(best: "Run", interval: Interval, tried: int) -> str:
-    subject = f"The best of {tried} schedules, {best.name}," if tried > 1 else f"The {best.name} {best.signal.heading}"
+    subject = (
+        f"The best of {tried} schedules, {best.name},"
+        if tried > 1
+        else f"The {best.name} {best.signal.heading}"
+    )
     allowance = ", allowing for that choice," if tried > 1 else ""
     if not interval.excludes_zero:
         finding = "it cannot be told from zero"

@@ -32,10 +32,17 @@ def test_the_same_result_twice_gives_the_same_bytes():
     ("method", "name", "error", "words"),
     [
         ("write_text", "report.html", OSError(errno.ENOSPC, "No space left on device"), "No space"),
-        ("replace", "trades.csv", PermissionError(errno.EACCES, "In use", "trades.csv", None, "x"), "trades.csv is locked"),
+        (
+            "replace",
+            "trades.csv",
+            PermissionError(errno.EACCES, "In use", "trades.csv", None, "x"),
+            "trades.csv is locked",
+        ),
     ],
 )
-def test_a_full_disk_or_a_locked_file_leaves_the_earlier_report_whole(monkeypatch, method, name, error, words):
+def test_a_full_disk_or_a_locked_file_leaves_the_earlier_report_whole(
+    monkeypatch, method, name, error, words
+):
     before, real = contents(write_report(result(), "out")), getattr(Path, method)
 
     def failing(path, *arguments, **options):
@@ -91,7 +98,9 @@ def test_a_folder_that_is_sent_on_with_its_data_still_repeats(commands, monkeypa
     if layout == "inside":
         shutil.move("project/prices/EURUSD.csv", "project/out")
     elif layout != "beside":
-        Path("project/out/settings.toml").write_text("signal = 'momentum'\ndata = 'C:\\me\\prices\\EURUSD.csv'")
+        Path("project/out/settings.toml").write_text(
+            "signal = 'momentum'\ndata = 'C:\\me\\prices\\EURUSD.csv'"
+        )
     Path("project").rename("sent")
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")

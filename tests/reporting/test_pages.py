@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from gansignal import FitSettings, InputError, run_backtest, run_fit, run_sweep, write_report
+from gansignal import FitSettings, run_backtest, run_fit, write_report
 from gansignal.reporting.plotting import outline
 from tests.made_up import quick, random_bars
 from tests.reporting.paper import printed
@@ -36,9 +35,14 @@ def shown(page):
     """Every name that the page gives to what it shows."""
     return {
         page.input_value("#schedule"),
-        *page.evaluate(f"{CHART}.renderers.filter(marks => marks.visible && marks.name).map(marks => marks.name)"),
+        *page.evaluate(
+            f"{CHART}.renderers.filter(marks => marks.visible && marks.name).map(marks => marks.name)"
+        ),
         *page.evaluate("[...document.querySelectorAll('.equity .chosen')].map(line => line.dataset.line)"),
-        *(title.split()[-1] for title in page.locator("h2:visible", has_text=re.compile("rades under")).all_inner_texts()),
+        *(
+            title.split()[-1]
+            for title in page.locator("h2:visible", has_text=re.compile("rades under")).all_inner_texts()
+        ),
     }
 
 
@@ -62,7 +66,9 @@ def test_the_price_axis_follows_the_zoom(visit, two_schedules):
     for _ in range(4):
         page.mouse.wheel(0, -600)
         page.wait_for_timeout(150)
-    start, end, low, high = page.evaluate(f"[{CHART}.x_range, {CHART}.y_range].flatMap(axis => [axis.start, axis.end])")
+    start, end, low, high = page.evaluate(
+        f"[{CHART}.x_range, {CHART}.y_range].flatMap(axis => [axis.start, axis.end])"
+    )
     closes = BARS["Close"][pd.Timestamp(start, unit="ms") : pd.Timestamp(end, unit="ms")]
     assert len(closes) < len(BARS) / 3
     assert low <= closes.min() < closes.max() <= high < low + 2 * np.ptp(closes)
@@ -78,8 +84,14 @@ def test_on_a_phone_names_and_legends_stay_in_view_and_a_swipe_scrolls(visit, tw
     for chart in ("#prices", ".equity"):
         page.locator(chart).evaluate("chart => chart.scrollIntoView({block: 'center'})")
         before, touch = page.evaluate("scrollY"), page.context.new_cdp_session(page)
-        for kind, y in [("touchStart", 450), *(("touchMove", y) for y in range(430, 300, -20)), ("touchEnd", None)]:
-            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 200, "y": y}] if y else []})
+        for kind, y in [
+            ("touchStart", 450),
+            *(("touchMove", y) for y in range(430, 300, -20)),
+            ("touchEnd", None),
+        ]:
+            touch.send(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 200, "y": y}] if y else []}
+            )
         page.wait_for_function(f"() => scrollY > {before} + 50", timeout=5000)
 
 
@@ -97,7 +109,9 @@ def test_paper_has_every_trade_and_figure(visit, two_schedules, paper):
     trades = pd.read_csv(two_schedules / "trades.csv")
     assert len(trades) > 200
     for trade in trades.itertuples():
-        assert re.search(f"{trade.entry_time} .* {trade.exit_time} .* {re.escape(f'{trade.pnl:+z,.0f}')}( |$)", text, re.M)
+        assert re.search(
+            f"{trade.entry_time} .* {trade.exit_time} .* {re.escape(f'{trade.pnl:+z,.0f}')}( |$)", text, re.M
+        )
     for run in json.loads((two_schedules / "summary.json").read_text())["runs"]:
         assert re.search(rf"{run['schedule']} \{run['net_profit']:+,.0f} .* {run['win_rate_pct']:.1f}%", text)
 
@@ -111,8 +125,18 @@ def test_a_page_of_several_markets(visit):
 def test_firefox_draws_the_page_too(two_schedules, tmp_path):
     firefox = shutil.which("firefox") or shutil.which("firefox-esr") or pytest.skip("no Firefox on the PATH")
     address = (two_schedules / "report.html").as_uri()
-    words = ["--headless", "--offline", "--profile", tmp_path, "--window-size=390", "--screenshot", tmp_path / "page.png"]
-    subprocess.run([firefox, *words, address], check=True, timeout=120, env=os.environ | {"HOME": str(tmp_path)})
+    words = [
+        "--headless",
+        "--offline",
+        "--profile",
+        tmp_path,
+        "--window-size=390",
+        "--screenshot",
+        tmp_path / "page.png",
+    ]
+    subprocess.run(
+        [firefox, *words, address], check=True, timeout=120, env=os.environ | {"HOME": str(tmp_path)}
+    )
     picture = imread(tmp_path / "page.png")[..., :3]
     assert picture.shape[1] == 390
     for colour in ("#3580d0", "#e08a1e"):  # the two schedules' lines
@@ -136,5 +160,3 @@ def test_a_thinned_line_keeps_its_ends_and_extremes():
     kept = outline(values, 500)
     assert len(kept) <= 502
     assert {0, values.argmin(), values.argmax(), 100_002} <= set(kept)
-
-

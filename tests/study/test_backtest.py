@@ -29,7 +29,8 @@ def test_on_the_bundled_rates_every_schedule_trades_both_ways_and_they_differ(st
 
 def test_buy_and_hold_is_the_same_units_at_the_first_fill_less_the_spread(study):
     assert len(study.equity) == 255
-    assert study.table.loc["buy-and-hold", "net_profit"] == pytest.approx(7162 * (156.33 - 139.62 * 1.0001))
+    holding = study.buy_and_hold.figures
+    assert holding["net_profit"] - holding["swap"] == pytest.approx(7162 * (156.33 - 139.62 * 1.0001))
 
 
 def test_a_schedule_alone_votes_as_it_does_among_the_others(study):
@@ -111,10 +112,26 @@ def test_intraday_ratios_are_annualized_by_the_bar():
 @pytest.mark.parametrize(
     ("changes", "schedules", "opening"),
     [
-        ({"exposure": 29, "spread_bps": 900, "leverage": 500}, "cosine", r"The account was ruined on 2022-\d\d-\d\d"),
-        ({"exposure": 29, "spread_bps": 900, "leverage": 500}, "all", "The account was ruined under 10 of the 10"),
-        ({"open_threshold": 100}, "all", r"Nothing traded. The strongest vote was \d+, and open_threshold is 100"),
-        ({"lr": 100, "decay_rate": 10}, "all", r"Training diverged under \d of the 10 schedules .*best of 10"),
+        (
+            {"exposure": 29, "spread_bps": 900, "leverage": 500},
+            "cosine",
+            r"The account was ruined on 2022-\d\d-\d\d",
+        ),
+        (
+            {"exposure": 29, "spread_bps": 900, "leverage": 500},
+            "all",
+            "The account was ruined under 10 of the 10",
+        ),
+        (
+            {"open_threshold": 100},
+            "all",
+            r"Nothing traded. The strongest vote was \d+, and open_threshold is 100",
+        ),
+        (
+            {"lr": 100, "decay_rate": 10},
+            "all",
+            r"Training diverged under \d of the 10 schedules .*best of 10",
+        ),
     ],
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -124,7 +141,9 @@ def test_bad_news_comes_first(commands, changes, schedules, opening):
     assert re.match(opening, repr(result).replace("\n", " "))
     assert re.match(opening, json.loads((folder / "summary.json").read_text())["finding"])
     assert ("interval" in result.sentence) == ("diverged" in opening)
-    assert re.match(opening, " ".join(terminal(result)[1:3] if "diverged" in opening else terminal(result)[1:2]))
+    assert re.match(
+        opening, " ".join(terminal(result)[1:3] if "diverged" in opening else terminal(result)[1:2])
+    )
 
 
 def test_the_day_of_ruin_is_the_first_with_no_equity():
@@ -140,19 +159,21 @@ def test_a_portfolio_is_its_markets_run_alone_with_their_share_of_the_cash():
         symbol: run_backtest(bars, quick(cash=25_000, symbol=symbol, account="USD"), schedules="step,cosine")
         for symbol, bars in frames.items()
     }
-    for symbol, single in alone.items():
-        trades = result.trades.query("symbol == @symbol").drop(columns="symbol").reset_index(drop=True)
+    for name, single in alone.items():
+        trades = result.trades[result.trades["symbol"] == name].drop(columns="symbol").reset_index(drop=True)
         pd.testing.assert_frame_equal(trades, single.trades)
-    equity = sum(single.equity.reindex(result.equity.index).ffill().fillna(25_000) for single in alone.values())
+    equity = sum(
+        single.equity.reindex(result.equity.index).ffill().fillna(25_000) for single in alone.values()
+    )
     pd.testing.assert_frame_equal(result.equity, equity)
     profit, deepest = equity.iloc[-1] - 50_000, (equity.cummax() - equity).max()
     assert result.table["recovery_factor"].tolist() == pytest.approx((profit / deepest).tolist())
 
     summary = json.loads((write_report(result) / "summary.json").read_text())
     assert summary["data"]["currency"] == "USD"
-    assert {market["symbol"]: market["runs"][1]["net_profit"] for market in summary["markets"]} == pytest.approx(
-        {symbol: single.table.loc["cosine", "net_profit"] for symbol, single in alone.items()}
-    )
+    assert {
+        market["symbol"]: market["runs"][1]["net_profit"] for market in summary["markets"]
+    } == pytest.approx({symbol: single.table.loc["cosine", "net_profit"] for symbol, single in alone.items()})
 
 
 def test_a_ruined_sub_account_is_named_first():
