@@ -35,6 +35,7 @@ def test_the_main_job(commands):
         "votes.csv",
         "trades.csv",
         "report.html",
+        "votes_EURJPY_D1.csv",
     }
     summary, votes, trades = (
         json.loads(contents(folder)["summary.json"]),

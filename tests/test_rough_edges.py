@@ -1,5 +1,5 @@
 import logging
-import subprocess
+import os
 import sys
 import time
 import types
@@ -16,9 +16,10 @@ BARS = random_bars(60)
 
 
 def test_a_closed_pipe_is_a_quiet_exit(spawn):
-    process = spawn("-m", "gansignal.backtest", "--signal", "momentum", stdin=subprocess.DEVNULL)
-    process.stdout.close()
-    process.stdout = None
+    reading, writing = os.pipe()
+    os.close(reading)
+    process = spawn("-m", "gansignal.backtest", "--signal", "momentum", stdout=writing)
+    os.close(writing)
     assert "Error" not in process.communicate()[1]
     assert process.returncode == 141
 

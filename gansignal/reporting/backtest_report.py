@@ -6,6 +6,7 @@ from typing import Any
 
 from gansignal.reporting import backtest_repeating, context, files, formats
 from gansignal.reporting import backtest_tables as tables
+from gansignal.reporting.advisor_file import backtest_files
 from gansignal.reporting.backtest_page import page
 from gansignal.reporting.formats import Table
 from gansignal.study import findings, portfolio
@@ -52,6 +53,7 @@ def output_files(result: BacktestResult) -> dict[str, files.Content]:
         "votes.csv": files.csv(result.votes.round(6)),
         "trades.csv": files.csv(result.trades),
         "report.html": page(result),
+        **backtest_files(list(zip(result.best.cast, result.best.parts, strict=True))),
     }
     return written | ({"markets.csv": files.csv(result.by_market)} if len(result.markets) > 1 else {})
 

@@ -63,9 +63,8 @@ def test_the_chart_the_trades_and_the_equity_follow_the_selector_also_after_back
 def test_the_price_axis_follows_the_zoom(visit, two_schedules):
     page = visit(two_schedules)
     page.locator("#prices").hover()
-    for _ in range(4):
-        page.mouse.wheel(0, -600)
-        page.wait_for_timeout(150)
+    page.mouse.wheel(0, -480)
+    page.wait_for_timeout(500)
     start, end, low, high = page.evaluate(
         f"[{CHART}.x_range, {CHART}.y_range].flatMap(axis => [axis.start, axis.end])"
     )

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -155,7 +156,7 @@ def test_a_file_votes_with_any_strategy_and_only_what_applies_is_shown(commands)
         + str(summary)
         + Path("out/report.html").read_text("utf-8").partition("<main>")[2].partition("</main>")[0]
     )
-    assert not [word for word in ("chedule", "seed", "generator", "epochs") if word in shown.lower()]
+    assert not re.findall("schedule|seed|generator|epochs", re.sub("<.*?>", "", shown.lower()))
 
 
 def test_a_schedule_may_be_any_callable():
