@@ -168,7 +168,7 @@ def _clearest_gap(differences: Differences, unit: str) -> str:
 
 def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
     name = edge.trial + (f" on {edge.market}" if edge.market else "")
-    subject = f"The best case, {name}," if verdict.trials > 1 or edge.market else f"The setting {name}"
+    subject = f"The strongest case, {name}," if verdict.trials > 1 or edge.market else f"The setting {name}"
     made = f"{subject} made {signed_percent(edge.return_pct)}"
     count = (verdict.trials + verdict.tried_elsewhere) * (verdict.markets if edge.market else 1)
     luck = f"luck can explain in the best of {count:,}" if count > 1 else "luck can explain"
@@ -212,7 +212,7 @@ def _edge_figures(edge: Edge, verdict: Verdict) -> str:
     if edge.reason is Reason.HANDFUL:
         said.append(f"Its best {HANDFUL} bars gave {edge.handful_share:.0%} of that timing.")
     if verdict.suspect_spans:
-        said.append("Spikes in the prices, and the bars after them, are left out of these figures.")
+        said.append("These figures leave out the bars that spike and come straight back.")
     said.append(
         f"Its deflated Sharpe ratio is {edge.deflated_sharpe:.3f}, and a yes takes {CONVINCING_SHARPE}."
     )

@@ -12,6 +12,7 @@ from gansignal.settings.group import declared_fields
 from gansignal.signals import Votes
 from gansignal.signals.inputs import next_moves
 from gansignal.study.scoring import holding_returns
+from gansignal.study.spans import by_span, suspect_spans
 from gansignal.study.sweeping.measured import Measured
 from gansignal.trading import metrics
 from gansignal.trading.account import Accounts
@@ -26,7 +27,7 @@ _LEDGER_COPIES, _STRATEGY_COPIES = (100, 32), (50, 4)
 def measure_runs(market: Market, edges: np.ndarray, accounts: Accounts) -> dict[str, np.ndarray]:
     """A row for each run. `edges` are the bars between which the spans lie."""
     return {
-        "returns": _by_span(metrics.bar_returns(accounts.equity), edges),
+        "returns": by_span(metrics.bar_returns(accounts.equity), edges),
         "exposures": np.column_stack([accounts.long_exposure, accounts.short_exposure]),
         "return_pct": 100 * (accounts.equity[:, -1] / accounts.equity[:, 0] - 1),
         "dropped_orders": accounts.dropped_orders,
@@ -42,8 +43,8 @@ def measure_votes(market: Market, edges: np.ndarray, votes: Sequence[Votes]) -> 
             row[:] = np.nan_to_num(cast.forecast[:-1], posinf=0, neginf=0)
     products = forecasts * next_moves(market)[:-1] if forecasts.any() else forecasts
     return {
-        "products": _by_span(products, edges),
-        "squares": _by_span(forecasts**2, edges),
+        "products": by_span(products, edges),
+        "squares": by_span(forecasts**2, edges),
         "hits": (products > 0).sum(axis=1),
         "calls": (products != 0).sum(axis=1),
         "votes_cast": np.array([np.count_nonzero(cast.vote[:-1]) for cast in votes]),
@@ -73,7 +74,7 @@ def evidence_from(measured: Measured) -> Evidence:
         edges=np.array(measured.edges),
         returns=measured.runs["returns"],
         exposures=measured.runs["exposures"],
-        holding=np.array(list(map(_by_span, holding, measured.edges))),
+        holding=np.array(list(map(by_span, holding, measured.edges))),
         suspect=_suspect_spans(measured),
         first_ranked=measured.best,
         return_pct=np.quantile(measured.return_pct, 0.5, axis=1, method="lower"),
@@ -99,21 +100,8 @@ def forecast_figures(measured: Measured) -> pd.DataFrame:
     return table
 
 
-def _by_span(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Sums along the last axis, which has a value for each step from one bar to the next."""
-    steps = np.diff(edges)
-    if (steps == 1).all():
-        return values[..., edges[0] : edges[-1]].astype(np.float32)
-    sums = np.zeros((*values.shape[:-1], len(steps)), np.float32)
-    sums[..., steps > 0] = np.add.reduceat(values[..., : edges[-1]], edges[:-1][steps > 0], axis=-1)
-    return sums
-
-
 def _suspect_spans(measured: Measured) -> np.ndarray:
-    """Those with the step onto a spike, or the step off it."""
-    spiking = (market.times.isin(market.prices.spikes) for market in measured.markets)
-    steps = ((spike[1:] | spike[:-1]).astype(float) for spike in spiking)
-    return np.array(list(map(_by_span, steps, measured.edges))) > 0
+    return np.array(list(map(suspect_spans, measured.markets, measured.edges)))
 
 
 def _diverged(measured: Measured) -> np.ndarray:
@@ -157,7 +145,7 @@ def _forecasts(measured: Measured) -> Forecasts | None:
         rates=np.array([statistics.fmean(measured.signals[signal].rates or [np.nan]) for signal in signals]),
         products=votes["products"][:, signals],
         squares=votes["squares"][:, signals],
-        squared_moves=np.array(list(map(_by_span, squared_moves, measured.edges))),
+        squared_moves=np.array(list(map(by_span, squared_moves, measured.edges))),
         hit_rates=votes["hits"][:, signals].sum(axis=0) / votes["calls"][:, signals].sum(axis=0),
         sides=votes["first_sides"][:, signals],
     )

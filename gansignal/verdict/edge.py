@@ -86,8 +86,10 @@ class EdgeTest:
     def best_claim(self) -> Edge:
         """The surest claim; or the largest, if that fares better. A flaw in the prices is sure, but small."""
         gains = self._timing.sum(axis=1)
-        hopeful = (self._return_pct > 0) & (gains > 0) & ~self._ruined
-        claim = int(np.lexsort([-self._scores, ~hopeful])[0])
+        profitable = (self._return_pct > 0) & ~self._ruined
+        hopeful = profitable & (gains > 0)
+        merits = [hopeful, profitable, np.isfinite(self._scores), ~self._ruined, self._scores]
+        claim = int(np.lexsort(-np.array(merits[::-1], float))[0])
         edge = self._examine(claim)
         passing = hopeful & (self._scores > luck.score_needed(YES_LEVEL, self._tries))
         passing[claim] = False
@@ -120,23 +122,17 @@ class EdgeTest:
     def _first_objection(self, claim: int, edge: Edge) -> Reason | None:
         if self._ruined[claim]:
             return Reason.RUIN
-        if edge.deflated_sharpe is None and not self._rests_on_spikes():
+        gains = edge.return_pct > 0 and self._clean_totals[claim] > 0
+        if gains and edge.timing_p_value < BORDERLINE_LEVEL:
+            return None
+        needed = luck.score_needed(BORDERLINE_LEVEL, self._tries)
+        if ((self._scores_with_spikes > needed) & (self._scores <= needed) & (self._return_pct > 0)).any():
+            return Reason.SPIKES
+        if edge.deflated_sharpe is None:
             return Reason.STILL
         if edge.return_pct <= 0:
             return Reason.LOSS
-        gains_without_spikes = self._clean_totals[claim] > 0
-        if edge.timing_p_value < BORDERLINE_LEVEL and gains_without_spikes:
-            return None
-        if self._rests_on_spikes():
-            return Reason.SPIKES
         return Reason.HOLDING if edge.timing_pct.estimate <= 0 else Reason.LUCK
-
-    def _rests_on_spikes(self) -> bool:
-        """Whether anything would have passed the first test with the suspect spans left in."""
-        if not self.evidence.suspect.any():
-            return False
-        best = luck.scores(self._timing_on(np.ones_like(self.evidence.suspect))).max()
-        return best > max(luck.score_needed(BORDERLINE_LEVEL, self._tries), self._scores.max())
 
     def _lead(self, claim: int) -> Lead:
         market, trial = self._market_and_trial(claim)
@@ -171,8 +167,16 @@ class EdgeTest:
         return self._timing_on(~self.evidence.suspect)
 
     @cached_property
+    def _scores_with_spikes(self) -> np.ndarray:
+        suspect = self.evidence.suspect
+        return luck.scores(self._timing_on(np.ones_like(suspect)) if suspect.any() else self._timing)
+
+    @cached_property
     def _scores(self) -> np.ndarray:
-        return luck.scores(self._timing)
+        """The lower of two. Leaving out what comes straight back would flatter a follower of trends."""
+        if not self.evidence.suspect.any():
+            return self._scores_with_spikes
+        return np.minimum(luck.scores(self._timing), self._scores_with_spikes)
 
     @cached_property
     def _unseen(self) -> int:

@@ -64,7 +64,9 @@ def find_skill(evidence: Evidence, tried_elsewhere: int) -> Skill | None:
     order = sound[np.argsort(errors[sound], kind="stable")]
     unseen = tried_elsewhere + len(forecasts.labels) - len(sound)
 
-    scores = np.where(errors[sound] < 100, luck.scores(best_cases), -np.inf)
+    with_spikes = _gains(forecasts, np.zeros_like(evidence.suspect))[1][sound]
+    scores = np.minimum(luck.scores(best_cases), luck.scores(with_spikes))
+    scores[errors[sound] >= 100] = -np.inf
     p_value = luck.p_value_of(scores.max(), luck.independent_tries(best_cases) + unseen)
     answer = luck.answer_at(p_value)
 
