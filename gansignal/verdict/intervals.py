@@ -55,16 +55,3 @@ def paired(differences: np.ndarray, tried: int) -> pd.DataFrame:
     return pd.DataFrame(
         {"difference": total, "difference_low": total - margin, "difference_high": total + margin}
     )
-
-
-def return_sentence(name: str, interval: Interval, tried: int) -> str:
-    subject = f"The best of {tried} schedules, {name}," if tried > 1 else f"The {name} schedule"
-    allowance = ", allowing for that choice," if tried > 1 else ""
-    if not interval.excludes_zero:
-        finding = "it cannot be told from zero"
-    elif interval.estimate > 0:
-        finding = "it is above zero, though the market's drift may explain it, which a sweep tests"
-    else:
-        finding = "it is below zero"
-    span = f"Its 95% interval{allowance} is {interval}"
-    return f"{subject} returned {interval.estimate:+.1f}%. {span}, so {finding}."
