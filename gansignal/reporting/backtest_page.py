@@ -28,7 +28,7 @@ def page(result: BacktestResult) -> str:
         cards=_cards(result),
         results=tables.results(result),
         notes=[
-            context.money_line(best.figures, currency),
+            tables.money_line(result),
             *context.cost_notes(markets, result.settings),
             *context.price_notes(markets),
         ],

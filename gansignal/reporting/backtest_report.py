@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from gansignal.reporting import backtest_repeating, context, files, formats
+from gansignal.reporting import backtest_repeating, context, files
 from gansignal.reporting import backtest_tables as tables
 from gansignal.reporting.advisor_file import backtest_files
 from gansignal.reporting.backtest_page import page
@@ -31,7 +31,7 @@ def terminal(result: BacktestResult) -> list[str | Table]:
         *findings.remarks(result),
         tables.results(result),
         *_ends_of_the_markets(best),
-        context.money_line(best.figures, formats.currency(markets)),
+        tables.money_line(result),
         *context.cost_notes(markets, result.settings),
         *context.price_notes(markets),
         f"Today's vote: {backtest_repeating.next_command(result)}",
@@ -50,7 +50,7 @@ def output_files(result: BacktestResult) -> dict[str, files.Content]:
     written = {
         "summary.json": summary(result),
         "settings.toml": files.settings_toml(backtest_repeating.config(result)),
-        "votes.csv": files.csv(result.votes.round(6)),
+        "votes.csv": files.csv(result.votes.round({"generator": 6, "discriminator": 6})),
         "trades.csv": files.csv(result.trades),
         "report.html": page(result),
         **backtest_files(list(zip(result.best.cast, result.best.parts, strict=True))),

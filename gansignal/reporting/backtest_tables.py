@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gansignal.reporting import formats
+from gansignal.reporting import context, formats
 from gansignal.reporting.formats import Column, Table
 from gansignal.study.outcomes import BacktestResult, Run
 
@@ -17,6 +17,11 @@ def results(result: BacktestResult) -> Table:
         columns.append(Column("gaining", f"Gains in,\nof {count}", formats.count))
         rows["gaining"] = rows["name"].map(gaining_markets(result))
     return _with_statuses(columns, rows)
+
+
+def money_line(result: BacktestResult) -> str:
+    line = context.money_line(result.best.figures, formats.currency(result.markets))
+    return f"{result.best.name}: {line}" if len(result.signals) > 1 else line
 
 
 def gaining_markets(result: BacktestResult) -> pd.Series:
