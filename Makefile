@@ -7,17 +7,18 @@ run: .venv/.run
 	$(BIN)/python -m gansignal.backtest --schedule cosine
 
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry gansignal
 
 # A missed target fails its benchmark, and the rest still run.
 benchmarks: .venv/.benchmarks
-	status=0; for name in training sweeping commands loading learning calibration; do \
+	status=0; for name in training sweeping commands loading voting learning calibration; do \
 		$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 .venv/.run: pyproject.toml | $(BIN)/python

@@ -1,5 +1,6 @@
 """The README's and the docs' examples run as written."""
 
+import json
 import re
 import runpy
 import shlex
@@ -44,16 +45,31 @@ def test_some_python(source, users_files, capsys):
     assert capsys.readouterr().out
 
 
-def test_the_recipes_for_a_schedule_and_an_optimizer(spawn):
-    shutil.copytree(ROOT / "gansignal", "gansignal", ignore=shutil.ignore_patterns("__pycache__"))
-    for name, recipe in zip(("schedules", "optimizers"), examples("py"), strict=True):
+def test_the_recipes_for_a_signal_a_schedule_and_an_optimizer(spawn):
+    # The copy keeps its times, and so its compiled kernels, until an optimizer changes their source.
+    shutil.copytree(ROOT / "gansignal", "gansignal")
+    signal, schedule, optimizer = examples("py")
+    assert len(signal.splitlines()) <= 20
+    Path("gansignal/signals/channel.py").write_text(signal)
+
+    def summary(command, *words):
+        printed, errors = spawn(
+            "-m", f"gansignal.{command}", *words, "--end=2023-06-30", "--json"
+        ).communicate()
+        assert printed, errors
+        return json.loads(printed)
+
+    (run,) = summary("backtest", "--signal", "channel")["runs"]
+    swept = summary("sweep", "--vary", "signal=channel,average", "--no-controls")
+    assert run["trades"] > 0
+    assert {row["signal"]: row["net_profit"] for row in swept["ranking"]}["channel"] == run["net_profit"]
+    assert abs(summary("vote", "--signal", "channel")["vote"]) == 100
+
+    for name, recipe in {"schedules": schedule, "optimizers": optimizer}.items():
         with Path(f"gansignal/{name}.py").open("a") as module:
             module.write(recipe)
-    process = spawn(
-        "-m", "gansignal.vote", "--schedule", "linear", "--optimizer", "momentum", "--end", "2023-01-31"
-    )
-    printed, errors = process.communicate()
-    assert "linear schedule" in printed, errors
+    vote = summary("vote", "--schedule", "linear", "--optimizer", "momentum", "--epochs", 2)
+    assert (vote["settings"]["schedule"], vote["generator"] > 0) == ("linear", True)
 
 
 def test_the_settings_page_and_the_default_rates_are_current():
