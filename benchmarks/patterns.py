@@ -37,6 +37,31 @@ WALKS: dict[str, Forecast] = {
 }
 PATTERNS = CORE | WIDER | WALKS
 
+LONG_BARS, LONG_FIRST = 5000, 780  # for the weak and slow patterns; all votes from LONG_FIRST on are scored
+
+
+class Past(NamedTuple):
+    """What a slow pattern may rest on. The trend has a variance of 1 if the returns are noise."""
+
+    bar: int
+    last_return: float
+    trend: float  # the returns' exponentially weighted mean, with a weight of 1/20 on the newest
+    hidden_drift: float  # 0.97 of its last value, plus 0.035 x noise of its own
+
+
+SLOW: dict[str, Callable[[Past], float]] = {
+    "weak lag": lambda past: 0.06 * past.last_return,
+    "slow trend": lambda past: past.hidden_drift,
+    "slow reversal": lambda past: -0.1 * past.trend,
+    "fading trend": lambda past: 1.5 * past.hidden_drift * max(0, 1 - past.bar / 4000),
+    "lag and trend, clustered": lambda past: 0.05 * past.last_return + 0.8 * past.hidden_drift,
+}
+SLOW_NONLINEAR: dict[str, Callable[[Past], float]] = {
+    "trend that overshoots": lambda past: 0.2 * np.sin(2 * past.trend),
+    "size of the trend": lambda past: 0.2 * (min(abs(past.trend), 2) - 0.8),
+    "lag gated by the trend": lambda past: 0.15 * past.last_return * np.sign(past.trend),
+}
+
 
 class Series(NamedTuple):
     closes: pd.Series
@@ -44,7 +69,9 @@ class Series(NamedTuple):
     best: np.ndarray  # m
 
 
-def planted(pattern: str, seed: int, bars: int = BARS) -> Series:
+def planted(pattern: str, seed: int, bars: int | None = None) -> Series:
+    slow = (SLOW | SLOW_NONLINEAR).get(pattern)
+    bars = bars or (LONG_BARS if slow else BARS)
     random = np.random.default_rng([zlib.crc32(pattern.encode()), seed])
     noise = (
         random.standard_t(3, bars) / np.sqrt(3) if pattern == "heavy tails" else random.standard_normal(bars)
@@ -55,8 +82,13 @@ def planted(pattern: str, seed: int, bars: int = BARS) -> Series:
             noise[t] *= np.sqrt(variance)
             variance = 0.03 + 0.1 * noise[t] ** 2 + 0.87 * variance
     returns, best = noise.copy(), np.zeros(bars)
-    for t in range(5, bars):
-        best[t] = PATTERNS[pattern](returns, t)
+    trend = hidden_drift = 0.0
+    for t, shock in enumerate(random.standard_normal(bars)[5:], 5):
+        trend = 0.95 * trend + (1 - 0.95**2) ** 0.5 * returns[t - 1]
+        hidden_drift = 0.97 * hidden_drift + 0.035 * shock
+        best[t] = (
+            slow(Past(t, returns[t - 1], trend, hidden_drift)) if slow else PATTERNS[pattern](returns, t)
+        )
         returns[t] += best[t]
     days = pd.bdate_range("2001-01-01", periods=bars, name="time")
     return Series(pd.Series(100 * np.exp(0.005 * returns.cumsum()), days, name="Close"), returns, best)

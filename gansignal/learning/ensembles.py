@@ -51,7 +51,7 @@ def train_ensembles(
     places = {training: place for place, training in enumerate(trainings)}
     members = [[places[training] for training in ensemble] for ensemble in ensembles]
     parts, state = ([earlier.outputs], earlier.state) if earlier else ([], first_state(trainings))
-    remaining = len(data.moves) - data.first_bar - int(state.steps[0])
+    remaining = len(data.series.moves) - data.first_bar - int(state.steps[0])
     stretch = max(1, _OUTPUTS_AT_ONCE // len(trainings))
     for done in range(0, remaining, stretch):
         bar_count = min(stretch, remaining - done)

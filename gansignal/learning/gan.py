@@ -77,7 +77,7 @@ def _train_block(
     huge = ~(readings.pop("weight_size") < HUGE * 2 * len(block.settings.weight_mask))
     diverged = np.logical_or.accumulate(huge, axis=1) | state.diverged[:, None]
     for name, values in readings.items():
-        values[:, data.windows[bars] == 0 if name.endswith("loss") else ~data.may_vote[bars]] = np.nan
+        values[:, data.windows[bars] == 0 if name.endswith("loss") else ~data.series.may_vote[bars]] = np.nan
     return Outputs(**readings, diverged=diverged), GanState(
         generator=out_of_lanes(block.state.generator, count),
         discriminator=out_of_lanes(block.state.discriminator, count),
@@ -90,7 +90,14 @@ def _train_block(
 def _advance(block: GanBlock, first_step: int, windows: np.ndarray, tick: Tick) -> np.ndarray:
     """Run the kernel over the bars that have these `windows`, and return (bars, readings, lanes)."""
     settings = block.settings
-    compiled = kernel(advance, block.width, settings.direct, block.scratch.network_size)
+    variant = (
+        block.width,
+        settings.direct,
+        block.scratch.network_size,
+        settings.shape.gain,
+        settings.shape.biased,
+    )
+    compiled = kernel(advance, *variant)
     bar_work = (
         len(settings.weight_mask) * windows.clip(max=settings.epoch_samples).mean() * len(settings.rates)
     )

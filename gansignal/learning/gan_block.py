@@ -9,14 +9,15 @@ from gansignal.compiler import inline
 from gansignal.learning.descent import optimizer_index
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.gan_state import GanState, network_mask
-from gansignal.learning.network import Network, network, scratch_size
+from gansignal.learning.network import Network, Shape, network, scratch_size
 from gansignal.learning.processor import block_width
 from gansignal.learning.samples import TrainingData
 from gansignal.learning.training import Training
 from gansignal.learning.vectors import Vectors, aligned_zeros, in_lanes, vectors_of
-from gansignal.settings.model import MAX_HIDDEN, MAX_LAGS, ModelSettings
+from gansignal.settings.model import MAX_FEATURES, MAX_HIDDEN, MAX_LAGS, ModelSettings
 
 GENERATOR, DISCRIMINATOR = 0, 1
+_MOST_SCRATCH = scratch_size(MAX_LAGS + MAX_FEATURES, MAX_HIDDEN)
 
 # What each bar records.
 READINGS = ("logit", "realism", "lean", "unseen", "generator_loss", "discriminator_loss", "weight_size")
@@ -37,8 +38,7 @@ WITHOUT_MIRROR = LossWeights(real=1.0, generated=1.0, mirrored=0.0)
 
 class LaneSettings(NamedTuple):
     direct: Fixed  # 1 for SGD on single samples, which goes straight into the weights
-    input_count: int  # Fixed for the usual shape, which is unrolled; one more kernel serves all others
-    units: int
+    shape: Shape  # the usual sizes are Fixed, and so unrolled; one more kernel serves all others
     weight_mask: np.ndarray
     epoch_samples: int
     batch_size: int
@@ -74,13 +74,12 @@ class GanBlock(NamedTuple):
 
 def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState) -> GanBlock:
     recipe, width = trainings[0].recipe, block_width(len(trainings))
-    shape = recipe.lags, recipe.hidden
-    usual = shape == (ModelSettings.lags, ModelSettings.hidden)
-    input_count, units = map(Fixed if usual else int, shape)
+    sizes = recipe.input_count, recipe.hidden
+    usual = sizes == (ModelSettings.lags, ModelSettings.hidden)
+    input_count, units = map(Fixed if usual else int, sizes)
     settings = LaneSettings(
         direct=Fixed(recipe.optimizer == "sgd" and recipe.batch_size == 1),
-        input_count=input_count,
-        units=units,
+        shape=Shape(input_count, units, gain=Fixed(recipe.gain), biased=Fixed(recipe.biased)),
         weight_mask=network_mask(recipe),
         epoch_samples=recipe.epoch_samples,
         batch_size=recipe.batch_size,
@@ -98,7 +97,7 @@ def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState
         updates=state.updates[0].copy(),
     )
     scratch = Scratch(
-        network_size=Fixed(scratch_size(*shape) if usual else scratch_size(MAX_LAGS, MAX_HIDDEN)),
+        network_size=Fixed(scratch_size(*sizes) if usual else _MOST_SCRATCH),
         coins=aligned_zeros(width),
         forecasts=aligned_zeros(recipe.batch_size, width),
         errors=aligned_zeros(recipe.batch_size, width),
@@ -109,8 +108,7 @@ def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState
 @inline
 def networks(block: GanBlock, scratch: Vectors, other_scratch: Vectors) -> tuple[Network, Network]:
     """The generator and the discriminator, inside a kernel."""
-    input_count, units = block.settings.input_count, block.settings.units
     return (
-        network(input_count, units, vectors_of(block.state.generator, block.width), scratch),
-        network(input_count, units, vectors_of(block.state.discriminator, block.width), other_scratch),
+        network(block.settings.shape, vectors_of(block.state.generator, block.width), scratch),
+        network(block.settings.shape, vectors_of(block.state.discriminator, block.width), other_scratch),
     )

@@ -19,8 +19,17 @@ from gansignal.learning.gan_block import (
 )
 from gansignal.learning.gan_readings import take_readings
 from gansignal.learning.lanes import Lanes, fma, if_positive
-from gansignal.learning.network import Network, backward, forward, last_input_slope, set_context, set_inputs
+from gansignal.learning.network import (
+    Network,
+    backward,
+    candidate_slope,
+    forward,
+    set_candidate,
+    set_context,
+    set_inputs,
+)
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
+from gansignal.learning.renewal import renew
 from gansignal.learning.vectors import Vectors, local_vectors, vectors_of
 
 
@@ -50,6 +59,8 @@ def advance(block: GanBlock, first_step: int, readings_by_bar: np.ndarray) -> No
         window, drift = block.data.windows[bar], block.data.drifts[bar]
         samples = min(window, block.settings.epoch_samples)
         readings = vectors_of(readings_by_bar, block.width) + len(READINGS) * (step - first_step)
+        if block.data.renews[bar]:
+            renew(block, step)
         for number in range(epochs):
             # Golden-ratio steps move the evenly spaced samples along, so that every one gets its turn.
             offset = (step * epochs + number) * 40503 % 65536 * window // 65536
@@ -91,14 +102,14 @@ def _sample(block: GanBlock, epoch: Epoch, place: int) -> tuple[Any, np.float32]
     """The bar of an epoch's sample, oldest first, and the move that is to be forecast."""
     age = np.uint64((epoch.samples - 1 - place) * epoch.window + epoch.offset) // np.uint64(epoch.samples)
     bar = block.data.first_bar + epoch.step - np.int64(age)
-    return bar, block.data.moves[np.uint64(bar)] - epoch.drift
+    return bar, block.data.series.moves[np.uint64(bar)] - epoch.drift
 
 
 @inline
 def _forecast(block: GanBlock, generator: Network, epoch: Epoch, first: int, count: int) -> None:
     for i in range(count):
         bar, move = _sample(block, epoch, first + i)
-        set_inputs(generator, block.data.inputs, bar - 1)
+        set_inputs(generator, block.data.series.inputs, bar - 1)
         logit = forward(generator)
         vectors_of(block.scratch.forecasts, block.width)[i] = logistic(logit)
         if epoch.measured:
@@ -112,27 +123,23 @@ def _train_discriminator(
     block: GanBlock, net: Network, epoch: Epoch, first: int, count: int, generated: Lanes, mirrored: bool
 ) -> None:
     """One update: on the generated move where `generated` is 1, else on the real or the mirrored one."""
-    forecasts, errors = (
-        vectors_of(block.scratch.forecasts, block.width),
-        vectors_of(block.scratch.errors, block.width),
-    )
+    forecasts = vectors_of(block.scratch.forecasts, block.width)
+    errors = vectors_of(block.scratch.errors, block.width)
     weights = block.settings.loss_weights
     fake = if_positive(generated, 1.0, 1.0 if mirrored else 0.0)
     weight = if_positive(generated, weights.generated, weights.mirrored if mirrored else weights.real)
     for i in range(count):
         bar, move = _sample(block, epoch, first + i)
         forecast = forecasts[i]
-        set_context(net, block.data.inputs, bar - 1)
-        net.inputs[net.input_count - 1] = if_positive(
-            generated, fma(2.0, forecast, -1.0), -move if mirrored else move
-        )
+        set_context(net, block.data.series.inputs, bar - 1)
+        set_candidate(net, if_positive(generated, fma(2.0, forecast, -1.0), -move if mirrored else move))
         logit = forward(net)
         surprise, doubt = softplus(-logit)  # -ln d and 1 - d
         if not mirrored:
             error = surprise * (forecast - (0.5 + 0.5 * move))
             if block.settings.adversarial:
                 strength = vectors_of(block.settings.adversarial_weights, block.width)[0]
-                error -= strength * doubt * last_input_slope(net) * (2.0 * forecast * (1.0 - forecast))
+                error -= strength * doubt * candidate_slope(net) * (2.0 * forecast * (1.0 - forecast))
             errors[i] = if_positive(generated, error, errors[i])
         if epoch.measured:
             loss = fma(logit, fake, surprise) * weight
@@ -146,11 +153,10 @@ def _train_generator(block: GanBlock, net: Network, epoch: Epoch, first: int, co
     for i in range(count):
         if count > 1:  # the network holds the activations of one sample only
             bar, _ = _sample(block, epoch, first + i)
-            set_inputs(net, block.data.inputs, bar - 1)
+            set_inputs(net, block.data.series.inputs, bar - 1)
             forward(net)
-        _learn(
-            block, net, GENERATOR, epoch.rate, vectors_of(block.scratch.errors, block.width)[i], 1.0 / count
-        )
+        error = vectors_of(block.scratch.errors, block.width)[i]
+        _learn(block, net, GENERATOR, epoch.rate, error, 1.0 / count)
     _update(block, net, GENERATOR, epoch.rate)
 
 
@@ -165,14 +171,8 @@ def _learn(block: GanBlock, net: Network, which: int, rate: Lanes, error: Lanes,
 
 @inline
 def _update(block: GanBlock, net: Network, which: int, rate: Lanes) -> None:
-    if block.settings.direct == 0:
-        block.state.updates[which] += 1
-        decay = vectors_of(block.settings.decays, block.width)[which]
-        descend(
-            block.settings.optimizer,
-            net.weights,
-            block.settings.weight_mask,
-            rate,
-            decay,
-            block.state.updates[which],
-        )
+    settings, updates = block.settings, block.state.updates
+    if settings.direct == 0:
+        updates[which] += 1
+        decay = vectors_of(settings.decays, block.width)[which]
+        descend(settings.optimizer, net.weights, settings.weight_mask, rate, decay, updates[which])

@@ -21,7 +21,7 @@ class GanState(NamedTuple):
 
 
 def network_mask(recipe: Recipe) -> np.ndarray:
-    return weight_mask([recipe.lags, recipe.hidden, 1])
+    return weight_mask([recipe.input_count, recipe.hidden, 1])
 
 
 def first_state(trainings: Sequence[Training]) -> GanState:
@@ -39,4 +39,5 @@ def first_state(trainings: Sequence[Training]) -> GanState:
 def _first_parameters(training: Training, mask: np.ndarray) -> np.ndarray:
     """The generator's and the discriminator's."""
     jitter = np.random.default_rng(training.seed).uniform(-1, 1, (2, len(mask)))
-    return np.where(mask, training.initial_weight + training.weight_jitter * jitter, training.initial_bias)
+    weights = (training.initial_weight + training.weight_jitter * jitter) / training.recipe.gain
+    return np.where(mask, weights, training.initial_bias)

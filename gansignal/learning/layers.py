@@ -47,7 +47,7 @@ def pass_back(layer: Vectors, errors: Vectors, units: int, slopes: Vectors, inpu
 
 @inline
 def add_gradient(
-    target: Vectors, keep: Lanes, errors: Vectors, units: int, inputs: Vectors, input_count: int
+    target: Vectors, keep: Lanes, errors: Vectors, units: int, inputs: Vectors, input_count: int, biased: int
 ) -> None:
     """Add the layer's gradient to `target`, after scaling its weights by `keep`.
 
@@ -59,4 +59,5 @@ def add_gradient(
         error = errors[unit]
         for i in range(input_count):
             row[i] = fma(error, inputs[i], keep * row[i])
-        row[input_count] = row[input_count] + error
+        if biased > 0:
+            row[input_count] = row[input_count] + error

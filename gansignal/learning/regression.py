@@ -29,9 +29,6 @@ def lanes_for(inputs: int, settings: FitSettings) -> type[LanePerRow] | type[Lan
     return LanePerRow if shareable and large else LanePerTraining
 
 
-layout_for = lanes_for
-
-
 def train(
     table: np.ndarray, splits: Sequence[Split], optimizer: str, settings: FitSettings, tick: Tick = ignore
 ) -> np.ndarray:

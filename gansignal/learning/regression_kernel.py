@@ -112,6 +112,6 @@ def _backward(block: RegressionBlock, gradient: Vectors, error: Lanes) -> None:
         below, units = sizes[depth - 1], sizes[depth]
         errors = slopes + unit
         parameter, unit = parameter - layer_size(below, units), unit - below
-        add_gradient(gradient + parameter, 1.0, errors, units, values + unit, below)
+        add_gradient(gradient + parameter, 1.0, errors, units, values + unit, below, True)
         if depth > 1:
             pass_back(layers + parameter, errors, units, slopes + unit, below)

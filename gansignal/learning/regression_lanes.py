@@ -20,7 +20,7 @@ class Split(NamedTuple):
 class LanePerTraining:
     """Each training has a lane, and a step is one row of each. They all have equally many rows."""
 
-    width = trainings = runs = NARROW
+    width = trainings = NARROW
 
     def __init__(self, parts: Sequence[tuple[np.ndarray, ...]], batch_size: int) -> None:
         self.training_steps, self.batch_steps = len(parts[0][0]), batch_size
@@ -41,7 +41,7 @@ class LanePerRow:
     """
 
     width = 8  # the same on every processor, as the sum over lanes depends on it
-    trainings = runs = 1
+    trainings = 1
 
     def __init__(self, parts: Sequence[tuple[np.ndarray, ...]], batch_size: int) -> None:
         ((training, held_out),) = parts

@@ -1,15 +1,19 @@
 """What decides a training, in a form that can be compared and grouped."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gansignal.settings import ModelSettings
+from gansignal.settings.inputs import INPUT_KINDS
 
 
 class Recipe(NamedTuple):
     """What the trainings of a block must have in common."""
 
-    lags: int
+    input_count: int
     hidden: int
+    gain: int
+    biased: bool
+    break_inputs: int  # how many of the first inputs are searched for a break
     window: int
     epoch_samples: int
     drift_sigmas: float
@@ -19,6 +23,7 @@ class Recipe(NamedTuple):
     mirrored_fakes: bool
     warmup: int
     retrain_every: int
+    renew_every: int
 
 
 class Training(NamedTuple):
@@ -38,6 +43,15 @@ class Training(NamedTuple):
     def of(cls, settings: ModelSettings) -> "Training":
         whole = settings.epoch_samples
         batch_size = whole if isinstance(settings.batch_size, str) else min(settings.batch_size, whole)
-        values: dict[str, Any] = vars(settings) | {"batch_size": batch_size, "rates": settings.rates}
+        kind = INPUT_KINDS[settings.inputs]
+        values = settings.in_force() | {
+            "input_count": settings.price_input_count + len(settings.features),
+            "gain": kind.gain,
+            "biased": kind.biased,
+            "break_inputs": settings.price_input_count if kind.cuts_at_breaks else 0,
+            "batch_size": batch_size,
+            "rates": settings.rates,
+            "initial_bias": settings.initial_bias if kind.biased else 0.0,
+        }
         values["recipe"] = Recipe(**{name: values[name] for name in Recipe._fields})
         return cls(**{name: values[name] for name in cls._fields})

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self, TypeVar
 
 from gansignal.learning.ensembles import Ensemble, Progress, different_trainings, train_ensembles
-from gansignal.learning.gan import sliced
+from gansignal.learning.gan import Outputs, sliced
 from gansignal.learning.processor import WIDE
 from gansignal.learning.samples import training_data
 from gansignal.learning.training import Recipe, Training
@@ -15,7 +15,8 @@ from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import ModelSettings, Settings
 from gansignal.settings.group import declared_fields
-from gansignal.settings.model import MIN_SAMPLES
+from gansignal.settings.inputs import INPUT_KINDS
+from gansignal.signals.inputs import Inputs
 from gansignal.signals.signal import SIGNALS, Signal, State
 from gansignal.signals.veto import votes_of
 from gansignal.signals.votes import Votes
@@ -27,9 +28,11 @@ _SECONDS_A_WEIGHT = 2e-10  # for one step of one lane
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Gan(Signal):
+    inputs: Inputs
     training: Training
     ensemble: int
     agreement: str
+    advice: tuple[str, ...] = dataclasses.field(default=(), compare=False, repr=False)
 
     heading: ClassVar[str] = "schedule"
     seeded: ClassVar[bool] = True
@@ -38,18 +41,21 @@ class Gan(Signal):
     def of(cls, settings: ModelSettings) -> Self:
         return cls(
             label=str(settings.schedule),
+            inputs=Inputs.of(settings),
             training=Training.of(settings),
             ensemble=settings.ensemble,
             agreement=settings.agreement,
+            advice=_advice(settings),
         )
 
     @property
     def reads(self) -> frozenset[str]:
-        return frozenset(declared_fields(ModelSettings))
+        idle = {"lags"} if self.training.recipe.biased else {"lags", "initial_bias"}
+        return self.inputs.reads | (declared_fields(ModelSettings).keys() - idle)
 
     @property
     def history(self) -> int:
-        return self.training.recipe.lags + MIN_SAMPLES + 1
+        return self.inputs.history
 
     @property
     def rates(self) -> tuple[float, ...]:
@@ -65,7 +71,7 @@ class Gan(Signal):
         return dataclasses.replace(self, training=self.training._replace(seed=seed))
 
     def controls(self, settings: Settings) -> dict[str, Signal]:
-        recipe = self.training.recipe._replace(epochs=1, epoch_samples=1)
+        recipe = self.training.recipe._replace(epochs=1, epoch_samples=1, renew_every=0)
         idle = self.training._replace(recipe=recipe, rates=(0.0,))
         controls: dict[str, Signal] = {
             "untrained networks": dataclasses.replace(self, training=idle),
@@ -83,7 +89,7 @@ class Gan(Signal):
     @classmethod
     def batches(cls, signals: Sequence[Self]) -> Iterator[list[Self]]:
         """Each fills the lanes of a wide block. Signals that differ only in their veto share lanes."""
-        for alike in _by_recipe(signals).values():
+        for alike in _alike(signals):
             by_members: dict[Ensemble, list[Self]] = {}
             for signal in alike:
                 by_members.setdefault(signal.members, []).append(signal)
@@ -99,7 +105,7 @@ class Gan(Signal):
     @classmethod
     def cast_all(cls, market: Market, signals: Sequence[Self], tick: Tick, jobs: int | None) -> list[Votes]:
         votes: dict[Gan, Votes] = {}
-        for alike in _by_recipe(signals).values():
+        for alike in _alike(signals):
             cast, _ = _cast_alike(market, alike, None, part_of(tick, len(alike) / len(signals)), jobs)
             votes |= dict(zip(alike, cast, strict=True))
         return [votes[signal] for signal in signals]
@@ -115,41 +121,55 @@ class Gan(Signal):
     @classmethod
     def seconds(cls, market: Market, signals: Sequence[Self]) -> float:
         total = 0.0
-        for recipe, alike in _by_recipe(signals).items():
+        for alike in _alike(signals):
+            recipe = alike[0].training.recipe
             trainings = different_trainings([signal.members for signal in alike])
             lanes = _FREE_LANES * math.ceil(len(trainings) / _FREE_LANES)
             bars = (len(market.times) + recipe.warmup) / recipe.retrain_every
             steps = bars * recipe.epochs * min(recipe.epoch_samples, recipe.window)
-            total += lanes * steps * recipe.hidden * (recipe.lags + 2) * _SECONDS_A_WEIGHT
+            total += lanes * steps * recipe.hidden * (recipe.input_count + 2) * _SECONDS_A_WEIGHT
         return total
 
-    @property
-    def divergence(self) -> str:
-        return (
+    def votes_from(self, outputs: Outputs) -> Votes:
+        failure = (
             f"Training diverged under {self.label} with {self.training.recipe.optimizer} at rates up to "
             f"{max(self.rates):g}, so there is no result. Lower lr."
         )
+        votes = votes_of(outputs, self.agreement, failure)
+        return dataclasses.replace(votes, notes=[*votes.notes, *self.inputs.notes, *self.advice])
 
 
 SIGNALS["gan"] = Gan.of
 AnyGan = TypeVar("AnyGan", bound=Gan)
 
 
-def _by_recipe(signals: Sequence[AnyGan]) -> dict[Recipe, list[AnyGan]]:
-    recipes: dict[Recipe, list[AnyGan]] = {}
+def _advice(settings: ModelSettings) -> tuple[str, ...]:
+    """Older settings files spell out the defaults for changes, which then outlive a switch of inputs."""
+    spelled = INPUT_KINDS["changes"].defaults
+    if settings.inputs == "changes" or any(getattr(settings, name) != spelled[name] for name in spelled):
+        return ()
+    return (
+        f"The settings {', '.join(spelled)} have the values that suit changes. If they come from a saved "
+        f"settings file, remove them from it, so that {settings.inputs} get their own.",
+    )
+
+
+def _alike(signals: Sequence[AnyGan]) -> list[list[AnyGan]]:
+    """In groups that can train side by side."""
+    groups: dict[tuple[Inputs, Recipe], list[AnyGan]] = {}
     for signal in signals:
-        recipes.setdefault(signal.training.recipe, []).append(signal)
-    return recipes
+        groups.setdefault((signal.inputs, signal.training.recipe), []).append(signal)
+    return list(groups.values())
 
 
 def _cast_alike(
     market: Market, signals: Sequence[Gan], earlier: Progress | None, tick: Tick, jobs: int | None
 ) -> tuple[list[Votes], Progress]:
-    """For signals that share a recipe. Those that differ only in their veto share their training too."""
-    closes, steps_done = market.prices.bars["Close"].to_numpy(), earlier.steps if earlier else 0
-    data = training_data(closes, market.first, signals[0].training.recipe, steps_done)
+    """Signals that differ only in their veto share their training."""
+    series, recipe = signals[0].inputs.series(market), signals[0].training.recipe
+    data = training_data(series, market.first, recipe, earlier.steps if earlier else 0)
     ensembles = list(dict.fromkeys(signal.members for signal in signals))
     progress = train_ensembles(data, ensembles, earlier, tick, jobs)
     period = slice(market.first - data.first_bar, None)
     outputs = {members: sliced(progress.outputs, (row, period)) for row, members in enumerate(ensembles)}
-    return [votes_of(outputs[gan.members], gan.agreement, gan.divergence) for gan in signals], progress
+    return [signal.votes_from(outputs[signal.members]) for signal in signals], progress

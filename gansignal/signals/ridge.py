@@ -41,7 +41,8 @@ class Ridge(Signal):
             bars = voting[start : start + at_once]
             forecast[bars] = (_weights(samples, samples.fitted_at[bars]) * samples.inputs[bars]).sum(axis=1)
             tick(len(bars) / len(voting))
-        return Votes.by_side(forecast[market.first :], forecast=forecast[market.first :])
+        forecast = forecast[market.first :]
+        return Votes.by_side(forecast, forecast=forecast, notes=self.sampling.inputs.notes)
 
 
 SIGNALS["ridge"] = Ridge.of

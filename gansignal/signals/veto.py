@@ -22,7 +22,7 @@ def votes_of(outputs: Outputs, agreement: str, failure: str = "") -> Votes:
         agrees = (favour >= 0) == (logit >= 0)
     else:
         # It may veto only by leaning against the forecast harder than the generator leans for it, and
-        # it has less say the more the forecast rests on the oldest change, which it does not see.
+        # it has less say the more the forecast rests on the first input, which it does not see.
         favour = side * lean
         say = DISCRIMINATOR_SAY * (1 - unseen) ** 2 if agreement == "direction" else 0
         agrees = np.abs(logit) + say * favour >= 0
@@ -62,6 +62,6 @@ def _notes(logit: np.ndarray, vote: np.ndarray, deaf: bool) -> list[str]:
     if deaf:
         notes.append(
             "The discriminator has stopped responding to its candidate, so its agreement means nothing. "
-            "The likely cause is too high an lr or discriminator_decay, or years without a pattern."
+            "The likely cause is too high an lr or discriminator_decay."
         )
     return notes

@@ -46,13 +46,16 @@ def direction(optimizer, gradient, state):
 
 
 class Network:
-    def __init__(self, sizes, parameters, activation="softplus", optimizer="sgd", decay=0.0):
+    def __init__(
+        self, sizes, parameters, activation="softplus", optimizer="sgd", decay=0.0, gain=1, biased=True
+    ):
         self.parameters, self.optimizer, self.decay, self.state = (
             np.array(parameters, float),
             optimizer,
             decay,
             {},
         )
+        self.gain, self.biased = gain, biased
         self.activate, self.slope = ACTIVATIONS[activation]
         self.layers, start = [], 0
         for inputs, units in itertools.pairwise(sizes):
@@ -60,11 +63,11 @@ class Network:
             start += units * (inputs + 1)
 
     def output(self, x):
-        self.inputs, self.sums = [], []
+        self.inputs, self.sums, x = [], [], self.gain * x
         for layer in self.layers:
-            self.inputs.append(np.column_stack([x, np.ones(len(x))]))
+            self.inputs.append(np.column_stack([x, np.full(len(x), self.biased)]))
             self.sums.append(self.inputs[-1] @ layer.T)
-            x = self.activate(self.sums[-1])
+            x = self.activate(self.sums[-1]) - (0 if self.biased else self.activate(0))
         return self.sums[-1][:, 0]
 
     def gradients(self, errors):
@@ -75,7 +78,7 @@ class Network:
             errors = errors @ self.layers[depth][:, :-1]
             if depth:
                 errors = errors * self.slope(self.sums[depth - 1])
-        return np.concatenate(parts), errors
+        return np.concatenate(parts), self.gain * errors
 
     def step(self, errors, rate):
         weights = np.concatenate(
@@ -84,6 +87,14 @@ class Network:
         gradient = self.gradients(errors)[0] + self.decay * weights
         self.parameters -= rate * direction(self.optimizer, gradient, self.state)
 
+    def renew(self, fresh):
+        hidden, (top,) = self.layers
+        strengths = np.linalg.norm(hidden[:, :-1], axis=1) * np.abs(top[:-1])
+        if self.decay and strengths.min() < 0.5:
+            unit = strengths.argmin()
+            top[-1] += self.biased * top[unit] * softplus(hidden[unit, -1])
+            top[unit], hidden[unit] = 0, [*fresh / self.gain, 0]
+
 
 def changes_of(closes):
     returns, changes = np.diff(np.log(closes)), [0.0]
@@ -91,6 +102,25 @@ def changes_of(closes):
         scale = np.sqrt(np.mean(returns[max(0, t - 59) : t + 1] ** 2))
         changes.append(math.tanh(returns[t] / scale) if scale else 0.0)
     return np.array(changes)
+
+
+def trends_at(f, t):
+    ages = np.arange(t + 1)
+    return [a * (1 - a) ** ages @ f[t::-1] / math.sqrt(a / (2 - a)) for a in (0.01, 1 / 30, 0.1, 1 / 3, 1)]
+
+
+def feature_at(column, t):
+    recent = column[max(0, t - 999) : t + 1]
+    return math.tanh((column[t] - recent.mean()) / recent.std(ddof=1)) if np.ptp(recent) else 0.0
+
+
+def inputs_of(f, settings, columns=()):
+    def at(t):
+        changes = [f[k] if k >= 0 else 0 for k in range(t - settings.lags + 1, t + 1)]
+        of_prices = trends_at(f, t) if settings.inputs == "trends" else changes
+        return [*of_prices, *(feature_at(column, t) for column in columns)]
+
+    return np.array([at(t) for t in range(len(f))])
 
 
 def window_at(f, t, lags, window):
@@ -107,14 +137,18 @@ def window_at(f, t, lags, window):
     return cut
 
 
-def coin(seed, step, epoch, batch):
+def random_bits(*words):
     key = 0
-    for word in (step, epoch, batch - batch % 23, seed):
+    for word in words:
         z = (key + word + 0x9E3779B97F4A7C15) % 2**64
         z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
         z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
         key = z ^ z >> 31
-    return key >> (63 - batch % 23) & 1
+    return key >> 41
+
+
+def coin(seed, step, epoch, batch):
+    return random_bits(step, epoch, batch - batch % 23, seed) >> (22 - batch % 23) & 1
 
 
 def generator_error(discriminator, context, g, y, adversarial_weight):
@@ -143,28 +177,40 @@ def train_batch(generator, discriminator, x, moves, generated_first, rate, setti
     return -(y * np.log(g) + (1 - y) * np.log(1 - g)).sum(), loss
 
 
-def train_gan(closes, first, settings):
-    """For each bar from `first`: logit, realism, lean, unseen and both losses."""
+def train_gan(closes, first, settings, columns=(), first_renewal=400):
+    """The outputs by name, for each bar from `first`. `columns` are the features."""
     s, f, rows = settings, changes_of(closes), []
-    sizes = [s.lags, s.hidden, 1]
-    biases = np.array(([False] * s.lags + [True]) * s.hidden + [False] * s.hidden + [True])
+    inputs, on_trends = inputs_of(f, s, columns), s.inputs == "trends"
+    usual_sigmas, usual_decay, gain = (0, 0.007, 4) if on_trends else (1.5, 0.0004, 1)
+    drift_sigmas = usual_sigmas if s.drift_sigmas is None else s.drift_sigmas
+    decays = usual_decay if s.generator_decay is None else s.generator_decay, s.discriminator_decay
+    width = inputs.shape[1]
+    sizes = [width, s.hidden, 1]
+    biases = np.array(([False] * width + [True]) * s.hidden + [False] * s.hidden + [True])
     draws = np.random.default_rng(s.seed).uniform(-1, 1, (2, len(biases)))
     generator, discriminator = (
         Network(
             sizes,
-            np.where(biases, s.initial_bias, s.initial_weight + s.weight_jitter * draw),
+            np.where(biases, s.initial_bias, (s.initial_weight + s.weight_jitter * draw) / gain),
             "softplus",
             s.optimizer,
             decay,
+            gain,
+            not on_trends,
         )
-        for draw, decay in zip(draws, (s.generator_decay, s.discriminator_decay), strict=True)
+        for draw, decay in zip(draws, decays, strict=True)
     )
     for step, t in enumerate(range(max(first - s.warmup, 0), len(closes))):
-        size, losses = window_at(f, t, s.lags, s.window), [np.nan, np.nan]
+        size = max(0, min(s.window, t - 5)) if on_trends else window_at(f, t, s.lags, s.window)
+        losses = [np.nan, np.nan]
         if size and step % s.retrain_every == 0:
+            if s.renew_every and step >= first_renewal and step % (s.renew_every * s.retrain_every) == 0:
+                for key, network in [(-1, generator), (-2, discriminator)]:
+                    bits = np.array([random_bits(step, key, i, s.seed) for i in range(width)])
+                    network.renew((bits + 0.5) / 2**22 - 1)
             moves = f[t - size + 1 : t + 1]
             z_squared = moves.sum() ** 2 / (moves**2).sum()
-            drift = moves.mean() * min(1, s.drift_sigmas**2 / z_squared)
+            drift = moves.mean() * min(1, drift_sigmas**2 / z_squared)
             count = min(size, s.epoch_samples)
             batch_size = count if s.batch_size == "full" else s.batch_size
             for epoch, rate in enumerate(s.rates):
@@ -174,14 +220,14 @@ def train_gan(closes, first, settings):
                     np.zeros(2),
                 )
                 for batch, start in enumerate(range(0, count, batch_size)):
-                    own = ks[start : start + batch_size]
-                    x, heads = np.array([f[k - s.lags : k] for k in own]), coin(s.seed, step, epoch, batch)
+                    ends = np.array(ks)[start : start + batch_size]
+                    x, heads = inputs[ends - 1], coin(s.seed, step, epoch, batch)
                     losses += (
-                        np.array(train_batch(generator, discriminator, x, f[own] - drift, heads, rate, s))
+                        np.array(train_batch(generator, discriminator, x, f[ends] - drift, heads, rate, s))
                         / count
                     )
         if t >= first:
-            x = f[t - s.lags + 1 : t + 1]
+            x = inputs[t]
             logit = generator.output(x[None])[0]
             candidates = [2 * sigmoid(logit) - 1, 0.6, -0.6]
             realism, up, down = discriminator.output(
@@ -189,4 +235,5 @@ def train_gan(closes, first, settings):
             )
             squares = generator.layers[0][:, :-1] ** 2
             rows.append([logit, realism, up - down, squares[:, 0].sum() / squares.sum(), *losses])
-    return np.array(rows).T
+    names = ["logit", "realism", "lean", "unseen", "generator_loss", "discriminator_loss"]
+    return dict(zip(names, np.array(rows).T, strict=True))

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from gansignal.learning import ensembles, gan
+from gansignal.learning import ensembles, gan, samples
 from gansignal.markets.market import Market
 from gansignal.signals import cast_votes, signal_for
 from tests.made_up import market_of, quick, random_bars
@@ -22,11 +22,18 @@ def assert_same(votes, expected):
 
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"optimizer": "adam", "retrain_every": 3, "epoch_samples": 17}, {"ensemble": 11}, {"lr": 100}],
+    [
+        {},
+        {"optimizer": "adam", "retrain_every": 3, "epoch_samples": 17},
+        {"ensemble": 11},
+        {"lr": 100},
+        {"inputs": "trends"},
+    ],
     ids=str,
 )
 def test_carrying_on_gives_an_unbroken_runs_votes_bit_for_bit(changes, tmp_path, monkeypatch):
-    signal, seeds, state = signal_for(quick(**changes)), [4, 0, 9], None
+    monkeypatch.setattr(samples, "FIRST_RENEWAL", 20)
+    signal, seeds, state = signal_for(quick(renew_every=3, **changes)), [4, 0, 9], None
     for end, narrow in [(71, 8), (72, 1), (72, 8), (110, 2), (149, 8), (150, 3)]:
         monkeypatch.setattr(gan, "NARROW", narrow)  # so that the trainings change lanes and blocks
         carried, state = signal.carry_on(market(end), seeds, state)

@@ -1,0 +1,59 @@
+"""Gives a network's weakest hidden unit a fresh start, compiled.
+
+Over years without a pattern, weight decay shrinks the units or makes them alike, and descent alone cannot
+tell them apart again. A renewed unit has no say at first, so what the network has learned stays.
+"""
+
+from gansignal.compiler import inline, shared
+from gansignal.learning import coins
+from gansignal.learning.activations import softplus
+from gansignal.learning.gan_block import DISCRIMINATOR, GENERATOR, GanBlock, networks
+from gansignal.learning.lanes import Lanes, fma, if_positive
+from gansignal.learning.layers import layer_size
+from gansignal.learning.network import Network, output_layer, squared_weights
+from gansignal.learning.vectors import local_vectors, vectors_of
+
+WEAK = 0.5  # a unit's strength is the length of its input weights times the size of its output weight
+
+
+@shared
+def renew(block: GanBlock, step: int) -> None:
+    # The kernel's own networks are not passed in, or their scratch could no longer stay in registers.
+    scratch = local_vectors(block.scratch.network_size, block.width)
+    generator, discriminator = networks(block, scratch, scratch)
+    _renew_network(block, generator, GENERATOR, step)
+    _renew_network(block, discriminator, DISCRIMINATOR, step)
+
+
+@shared
+def _renew_network(block: GanBlock, net: Network, which: int, step: int) -> None:
+    """A network without decay is left alone."""
+    decay = vectors_of(block.settings.decays, block.width)[which]
+    weakest, top = if_positive(decay, _weakest_unit(net), -1.0), output_layer(net)
+    for unit in range(net.units):
+        chosen, weights = 0.5 - abs(weakest - unit), net.weights + layer_size(net.input_count, unit)
+        if net.biased > 0:  # the output's bias takes over what the unit said of inputs at zero
+            resting, _ = softplus(weights[net.input_count])
+            top[net.units] = if_positive(chosen, fma(top[unit], resting, top[net.units]), top[net.units])
+        top[unit] = if_positive(chosen, 0.0, top[unit])
+        weights[net.input_count] = if_positive(chosen, 0.0, weights[net.input_count])
+        for i in range(net.input_count):
+            # No epoch has a negative number, so these draws are not those of any coin.
+            coins.draw(block.settings.seeds, step, -1 - which, i, block.scratch.coins)
+            fresh = fma(2.0, vectors_of(block.scratch.coins, block.width)[0], -1.0) / (1.0 * net.gain)
+            weights[i] = if_positive(chosen, fresh, weights[i])
+
+
+@inline
+def _weakest_unit(net: Network) -> Lanes:
+    """Its number, or -1 if none is weak."""
+    top = output_layer(net)
+    zero = 0.0 * top[0]
+    weakest, least = zero - 1.0, zero + WEAK**2
+    for unit in range(net.units):
+        square = top[unit] * top[unit] * squared_weights(net, unit, zero)
+        weakest, least = (
+            if_positive(least - square, unit, weakest),
+            if_positive(least - square, square, least),
+        )
+    return weakest

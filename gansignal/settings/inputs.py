@@ -1,0 +1,41 @@
+"""The kinds of input, and the way of learning that suits each."""
+
+from typing import NamedTuple
+
+TREND_BARS = (100, 30, 10, 3, 1)  # a trend gives the newest change a weight of one over these
+
+
+class InputKind(NamedTuple):
+    defaults: dict[str, float]  # of the settings that are left unset
+    lr_share: float  # of the optimizer's default rate
+    gain: int  # multiplies all that the networks are shown, and divides their first weights
+    biased: bool  # whether the networks have biases
+    cuts_at_breaks: bool
+
+
+INPUT_KINDS = {
+    "changes": InputKind(
+        defaults={"window": 750, "drift_sigmas": 1.5, "generator_decay": 0.0004},
+        lr_share=1.0,
+        gain=1,
+        biased=True,
+        cuts_at_breaks=True,
+    ),
+    # Trends are for faint, slow edges. A bias would take the credit for a trend that outlasts the window's
+    # noise, and a break in so faint an edge is nearly always a false alarm.
+    "trends": InputKind(
+        defaults={"window": 2500, "drift_sigmas": 0.0, "generator_decay": 0.007},
+        lr_share=0.05,
+        gain=4,
+        biased=False,
+        cuts_at_breaks=False,
+    ),
+}
+
+
+def defaults_in_words(name: str) -> str:
+    return (
+        "Default: "
+        + ", ".join(f"{kind.defaults[name]:g} for {key}" for key, kind in INPUT_KINDS.items())
+        + "."
+    )
