@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gansignal import api, commandline
-from gansignal.commandline import Answer, Output, Schedules
+from gansignal.commandline import BAD_INPUT, Answer, Output, Schedules
 from gansignal.errors import InputError
 from gansignal.settings import Settings, SweepSettings
 from gansignal.settings.declaration import Axes
@@ -38,7 +38,7 @@ def sweep(values: ChainMap[str, Any]) -> Answer:
     from gansignal.reporting import sweep_report
 
     assert folder
-    return Answer.with_report(sweep_report.terminal(result), folder)
+    return Answer.with_report(sweep_report.terminal(result), folder, BAD_INPUT if result.all_diverged else 0)
 
 
 def _axes(flags: Any, file: Any) -> Axes:

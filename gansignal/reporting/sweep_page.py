@@ -4,66 +4,115 @@ from typing import Any
 
 import pandas as pd
 
-from gansignal.reporting import context, formats, repeating
+from gansignal.reporting import context, formats, verdict_report
+from gansignal.reporting import sweep_commands as commands
+from gansignal.reporting import sweep_findings as findings
+from gansignal.reporting import sweep_pictures as pictures
 from gansignal.reporting import sweep_tables as tables
 from gansignal.reporting.formats import Table
 from gansignal.reporting.page import render
-from gansignal.reporting.sweep_pictures import heatmaps, spreads
-from gansignal.study.sweep import SweepResult
-from gansignal.study.verdict.wording import sentences
+from gansignal.study.sweeping.result import SweepResult
 
-_ON_PAGE, _BY_YEAR = 500, 50
+LEADING = 20
+_ON_PAGE, _BY_YEAR, _BY_MARKET = 500, 50, 50
 
 
 def page(result: SweepResult) -> str:
-    market, grid, best = result.market, result.grid, tables.ranking(result, _ON_PAGE)
-    rows, leading = tables.records(result, best), min(len(best), tables.LEADING)
-    axes = [
-        word
-        for name, values in grid.vary.items()
-        for word in ("--vary", f"{name}={','.join(map(str, values))}")
-    ]
+    grid, trials = result.grid, result.leading.trials[:_ON_PAGE]
+    rows, columns = tables.ranked_rows(result, trials), tables.columns_for(result)
     return render(
         "sweep.html",
-        title=context.headline(market),
+        title=context.headline(result.period.markets),
         size=grid.describe(),
-        answers=sentences(result.verdict),
-        ranking=tables.leaders(result),
-        leading=leading,
-        others=Table.of(tables.columns_for(result), rows[leading : len(best)]),
-        legend=tables.legend(result, len(best)),
-        notes=context.price_notes(market) + context.cost_notes(market, grid.base, grid.axes),
-        spreads=spreads(rows[: len(best)]),
-        heatmaps=heatmaps(grid, result.ranking),
+        bad_news=findings.bad_news(result),
+        answers=findings.answers(result),
+        scope=findings.scope(result),
+        verdict=verdict_report.page_part(result.verdict),
+        ranking=Table.of(columns, rows[:LEADING] + tables.control_rows(result)),
+        leading=len(rows[:LEADING]),
+        others=Table.of(columns, rows[LEADING:]),
+        legend=tables.legend(result, len(rows)),
+        has_deaf_seeds=any(column.key == "deaf_seeds" for column in columns),
+        notes=findings.notes(result),
+        forward=_forward_section(result),
+        scenarios=_scenario_section(result),
+        markets=_market_section(result),
+        spreads=pictures.spreads(result.ranking.loc[trials]) if len(grid.seeds) > 1 else [],
+        heatmaps=pictures.axis_heatmaps(result),
         years=_year_section(result),
-        commands={row["name"]: row["command"] for row in rows[: len(best)]},
-        settings={name: value for name, value in tables.config(result).items() if name != "vary"},
-        command=repeating.command(
-            "sweep",
-            *axes,
-            *repeating.flags(tables.repeat_settings(result), grid.vary),
-            *repeating.flags(result.options, ["vary"]),
-        ),
+        rows=rows,
+        vote_command=commands.best_vote_command(result) if findings.is_worth_following(result) else None,
+        settings={name: value for name, value in commands.config(result).items() if name != "vary"},
+        command=commands.sweep_command(result),
     )
+
+
+def _forward_section(result: SweepResult) -> dict[str, Any] | None:
+    if not result.forward:
+        return None
+    return {
+        "period": context.headline(result.forward.period.markets),
+        "table": tables.forward_table(result),
+        "verdict": verdict_report.page_part(result.forward.verdict, held_out=True),
+    }
+
+
+def _scenario_section(result: SweepResult) -> dict[str, Any] | None:
+    if not result.leading.label:
+        return None
+    judged = [scenario for scenario in result.scenarios if scenario.verdict]
+    return {
+        "table": tables.scenario_table(
+            result, result.scenarios if len(result.scenarios) <= _ON_PAGE else judged
+        ),
+        "count": len(result.scenarios),
+        "judged": len(judged),
+        "others": [
+            {
+                "label": scenario.label,
+                "answers": verdict_report.answers(scenario.verdict),
+                "ranking": Table.of(
+                    tables.columns_for(result), tables.ranked_rows(result, scenario.trials[:LEADING])
+                ),
+            }
+            for scenario in judged
+            if scenario.verdict and scenario is not result.leading
+        ],
+    }
+
+
+def _market_section(result: SweepResult) -> dict[str, Any] | None:
+    if result.by_market is None:
+        return None
+    from gansignal.reporting.charts import equity_chart  # matplotlib, which most of this page does without
+
+    equity = result.equity
+    return {
+        "best": tables.label(result, result.best),
+        "heatmaps": pictures.market_heatmaps(result, _BY_MARKET),
+        "table": tables.market_table(result),
+        "chart": None if equity is None else equity_chart(equity, formats.currency(result.markets)),
+    }
 
 
 def _year_section(result: SweepResult) -> dict[str, Any] | None:
     if not result.years:
         return None
-    from gansignal.reporting.charts import walk_chart  # no other part of this page needs matplotlib
+    from gansignal.reporting.charts import walk_chart
 
-    def table(figures: pd.DataFrame, write: formats.Format) -> Table:
-        rows = [[result.grid.label(i), *map(write, figures.loc[i])] for i in result.ranking.index[:_BY_YEAR]]
-        return Table(["Setting", *map(str, figures.columns)], rows)
+    trials, walk = result.leading.trials[:_BY_YEAR], result.years.walk_forward
+
+    def by_year(figures: pd.DataFrame, write: formats.Format) -> list[Table]:
+        rows = [[tables.label(result, trial), *map(write, figures.loc[trial])] for trial in trials]
+        return pictures.in_parts(Table(["Setting", *map(str, figures.columns)], rows))
 
     lines = {"net_profit": "walk-forward", "median_setting": "median setting", "buy_and_hold": "buy-and-hold"}
     return {
-        "sentence": tables.walk_sentence(result),
-        "chart": walk_chart(
-            tables.walk_forward(result)[list(lines)].rename(columns=lines),
-            formats.currency(result.market.prices),
-        ),
+        "sentence": findings.walk_sentence(result),
+        "chart": None
+        if walk.empty
+        else walk_chart(walk[list(lines)].rename(columns=lines), formats.currency(result.markets)),
         "walk": tables.walk_table(result),
-        "profit": table(result.years.net_profit, formats.money(result.grid.base.cash, "+")),
-        "recovery": table(result.years.recovery_factor, formats.ratio),
+        "profit": by_year(result.years.net_profit, tables.money(result)),
+        "recovery": by_year(result.years.recovery_factor, formats.ratio),
     }

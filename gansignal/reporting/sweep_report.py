@@ -1,66 +1,124 @@
 """A sweep, for the terminal and as files."""
 
-import dataclasses
 from typing import Any
 
 import pandas as pd
 
-from gansignal.reporting import context, files
+from gansignal.reporting import context, files, verdict_report
+from gansignal.reporting import sweep_commands as commands
+from gansignal.reporting import sweep_findings as findings
 from gansignal.reporting import sweep_tables as tables
 from gansignal.reporting.formats import Table
 from gansignal.reporting.sweep_page import page
-from gansignal.study.sweep import SweepResult
-from gansignal.study.verdict.wording import sentences
+from gansignal.study import portfolio
+from gansignal.study.sweeping.result import SweepResult
 
 _IN_SUMMARY = 100
+_ON_SCREEN, _BESIDE_SCENARIOS = 10, 3  # rows of the ranking
 
 
 def terminal(result: SweepResult) -> list[str | Table]:
-    market, best = result.market, tables.ranking(result, 1)
-    parts: list[str | Table] = [context.headline(market), *context.price_notes(market)]
-    parts += [tables.leaders(result), tables.legend(result, tables.LEADING)]
+    """The answer first, and all of it on one screen."""
+    parts: list[str | Table] = [context.headline(result.period.markets), *findings.bad_news(result)]
+    if result.all_diverged:
+        return parts
+    parts += [f"{question} {answer}" for question, answer in findings.answers(result).items()]
+    parts += findings.scope(result)
+    if result.leading.label:
+        parts.append(
+            tables.scenario_table(result, [scenario for scenario in result.scenarios if scenario.verdict])
+        )
+    rows = tables.ranked_rows(
+        result, result.leading.trials[: _BESIDE_SCENARIOS if result.leading.label else _ON_SCREEN]
+    )
+    parts += [Table.of(tables.columns_for(result, brief=True), rows), tables.legend(result, len(rows))]
+    parts.append(findings.controls_sentence(result))
     if result.years:
-        parts += [tables.walk_table(result), tables.walk_sentence(result)]
-    parts += [*context.cost_notes(market, result.grid.base, result.grid.axes)]
-    parts += [f"The best setting's median seed: {best['command'].iloc[0]}"]
-    return parts + [f"\n{question} {answer}" for question, answer in sentences(result.verdict).items()]
+        parts.append(findings.walk_sentence(result))
+    parts += findings.notes(result)
+    if findings.is_worth_following(result):
+        parts.append(f"Repeat the first row: {rows[0]['command']}")
+        parts.append(f"Its vote today: {commands.best_vote_command(result)}")
+    return [part for part in parts if part]
 
 
-def output_files(result: SweepResult) -> dict[str, str]:
-    written = {
+def output_files(result: SweepResult) -> dict[str, files.Content]:
+    written: dict[str, files.Content] = {
         "summary.json": summary(result),
-        "settings.toml": files.settings_toml(tables.config(result)),
+        "settings.toml": files.settings_toml(commands.config(result)),
         "results.csv": files.csv(result.runs),
-        "ranking.csv": files.csv(tables.ranking(result, len(result.grid))),
+        "ranking.csv": files.csv(tables.ranking(result)),
         "report.html": page(result),
     }
     if result.years:
         figures = {"net_profit": result.years.net_profit, "recovery_factor": result.years.recovery_factor}
-        yearly = pd.DataFrame({name: table.stack() for name, table in figures.items()}).rename_axis(
-            [None, "year"]
-        )
-        written["years.csv"] = files.csv(result.grid.table().join(yearly.reset_index("year")))
+        yearly = pd.DataFrame({name: table.stack() for name, table in figures.items()})
+        written["years.csv"] = _by_trial(result, yearly.rename_axis([None, "year"]).reset_index("year"))
+    if result.by_market is not None:
+        written["markets.csv"] = _by_trial(result, result.by_market)
     return written
 
 
+def _by_trial(result: SweepResult, rows: pd.DataFrame) -> str:
+    """Rows under trials' numbers, after the settings that those stand for."""
+    settings = result.grid.table().loc[rows.index].reset_index(drop=True)
+    return files.csv(settings.join(rows.reset_index(drop=True)))
+
+
 def summary(result: SweepResult) -> str:
-    years = result.years and tables.walk_forward(result).reset_index().to_dict("records")
+    markets = {}
+    if result.by_market is not None:
+        figures = tables.best_by_market(result).to_dict("records")
+        markets["markets"] = [
+            row | {"data": market.describe()} for row, market in zip(figures, result.markets, strict=True)
+        ]
     return files.summary_json(
         "sweep",
-        tables.config(result),
-        data=result.market.describe(),
+        commands.config(result),
+        data=portfolio.describe(result.markets),
         run_count=len(result.runs),
-        verdict=verdict(result),
-        ranking=tables.ranking(result, _IN_SUMMARY).to_dict("records"),
+        **conclusions(result),
+        ranking=tables.ranking(result, result.ranking.index[:_IN_SUMMARY]).to_dict("records"),
         controls=tables.controls(result).to_dict("records"),
-        walk_forward=years,
+        walk_forward=result.years and tables.walk_forward(result),
+        **markets,
+        notes=findings.notes(result),
     )
 
 
-def verdict(result: SweepResult) -> dict[str, Any]:
-    found = dataclasses.asdict(result.verdict)
-    timing = result.verdict.timing_return_pct
-    return found | {
-        "timing_return_pct": timing and timing._asdict(),
-        "sentences": list(sentences(result.verdict).values()),
+def conclusions(result: SweepResult) -> dict[str, Any]:
+    """Those of summary.json, which Python's callers get too."""
+    answers = [f"{question} {answer}" for question, answer in findings.answers(result).items()]
+    concluded: dict[str, Any] = {
+        "finding": " ".join([*findings.bad_news(result), *answers, *findings.scope(result)]),
+        "verdict": verdict_report.record(result.verdict),
     }
+    if result.leading.label:
+        concluded["scenarios"] = _scenarios(result)
+    if result.forward:
+        row = result.forward.ranking.loc[[result.best]].drop(columns="seed_place").to_dict("records")[0]
+        concluded["forward"] = {
+            "first_bar": result.forward.period.calendar[0].isoformat(),
+            "setting": result.grid.label(result.best),
+            **row,
+            "buy_and_hold_return_pct": float(result.forward.holding["return_pct"]),
+            "verdict": verdict_report.record(result.forward.verdict, held_out=True),
+        }
+    return concluded
+
+
+def _scenarios(result: SweepResult) -> list[dict[str, Any]]:
+    """Of a great many, those that were judged."""
+    profits, few = result.ranking["net_profit"], len(result.scenarios) <= _IN_SUMMARY
+    return [
+        {
+            "scenario": scenario.label,
+            "leads": scenario is result.leading,
+            "best_setting": tables.label(result, scenario.trials[0]),
+            "net_profit": float(profits[scenario.trials[0]]),
+            "chosen_net_profit": None if scenario.twin is None else float(profits[scenario.twin]),
+            "verdict": scenario.verdict and verdict_report.record(scenario.verdict),
+        }
+        for scenario in result.scenarios
+        if few or scenario.verdict
+    ]

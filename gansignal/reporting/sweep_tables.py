@@ -1,129 +1,218 @@
-"""What is said of a sweep, on the terminal and on its page."""
+"""A sweep's tables, for the terminal, its page and its files."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from gansignal.reporting import formats, repeating
+from gansignal.reporting import formats
 from gansignal.reporting.formats import Column, Table
-from gansignal.settings import Settings
-from gansignal.study.sweep import SweepResult
+from gansignal.reporting.sweep_commands import backtest_commands
+from gansignal.study.sweeping.result import Scenario, SweepResult
+from gansignal.study.sweeping.scenarios import choice_axes, scenario_axes
+from gansignal.verdict.judgement import Verdict
 
-LEADING = 20
+Row = dict[str, Any]
 
-
-def repeat_settings(result: SweepResult) -> Settings:
-    return repeating.with_stand_ins(result.grid.base, result.market, result.has_strategy)
-
-
-def config(result: SweepResult) -> dict[str, Any]:
-    fixed = {
-        name: value
-        for name, value in repeating.repeatable(repeat_settings(result)).items()
-        if name not in result.grid.vary
-    }
-    return fixed | repeating.repeatable(result.options) | {"vary": result.grid.vary}
+_FORWARD = ["status", "net_profit", "return_pct", "recovery_factor", "rank"]
+_TROUBLES = {
+    "failed_seeds": "Failed\nseeds",
+    "ruined_markets": "Ruined\nmarkets",
+    "deaf_seeds": "Deaf\nseeds",
+    "dropped_orders": "Dropped\norders",
+}
 
 
-def ranking(result: SweepResult, most: int) -> pd.DataFrame:
-    grid, best = result.grid, result.ranking.head(most)
-    fixed = repeating.command(
-        "backtest", *repeating.flags(repeat_settings(result), leaving_out=["schedule", "seed", *grid.axes])
-    )
-    varied = grid.table().loc[best.index]
-    repeat = [
-        " ".join([fixed, *(word for name, value in values.items() for word in repeating.flag(name, value))])
-        for values in varied.assign(seed=best["median_seed"]).to_dict("records")
-    ]
-    return varied.join(best).assign(setting=list(map(grid.label, best.index)), command=repeat)
+def label(result: SweepResult, trial: int) -> str:
+    """Within its scenario."""
+    return result.grid.label(trial, choice_axes(result.grid))
+
+
+def money(result: SweepResult) -> formats.Format:
+    return formats.money(result.grid.settings(result.best).cash, "+")
+
+
+def ranking(result: SweepResult, trials: Sequence[int] | np.ndarray | None = None) -> pd.DataFrame:
+    """The rows of ranking.csv, or those of some trials."""
+    grid, rows = result.grid, result.ranking if trials is None else result.ranking.loc[trials]
+    varied = grid.table().loc[rows.index]
+    table = varied.join(rows)
+    if result.forward:
+        table = table.join(result.forward.ranking[_FORWARD].add_prefix("forward_"))
+    if result.leading.label:
+        table["scenario"] = grid.labels(rows.index.to_numpy(), scenario_axes(grid))
+    return table.assign(setting=grid.labels(rows.index.to_numpy()), command=backtest_commands(result, rows))
 
 
 def controls(result: SweepResult) -> pd.DataFrame:
     return result.controls.assign(against=result.controls["against"].map(result.grid.label))
 
 
-def leaders(result: SweepResult) -> Table:
-    """The best settings, and the controls."""
-    return Table.of(columns_for(result), records(result, ranking(result, LEADING)))
-
-
-def records(result: SweepResult, best: pd.DataFrame) -> list[dict[str, Any]]:
-    """The ranked settings, then the controls."""
-    rows = [row | {"name": f"{i}. {row['setting']}"} for i, row in enumerate(best.to_dict("records"), 1)]
-    rows[0] |= {"difference": None}
-    rows += [row | {"name": row["control"]} for row in controls(result).to_dict("records")]
-    for row in rows:
-        row["quartiles"] = " to ".join(
-            formats.signed_percent(row[f"return_pct_{end}"]) for end in ("q1", "q3")
+def ranked_rows(result: SweepResult, trials: np.ndarray) -> list[Row]:
+    rows = ranking(result, trials).to_dict("index")
+    return [
+        _shown(
+            row
+            | {"name": f"{row['rank']}. {label(result, trial)}"}
+            | ({"difference": None} if row["rank"] == 1 else {})
         )
-        low, high = (formats.points(row[f"difference_{end}"]) for end in ("low", "high"))
-        row["paired"] = (
-            "" if pd.isna(row["difference"]) else f"{formats.points(row['difference'])} ({low} to {high})"
-        )
-    return rows
-
-
-def columns_for(result: SweepResult) -> list[Column]:
-    columns = [
-        Column("name", "Setting or control"),
-        Column(
-            "net_profit",
-            formats.profit_label(result.market.prices),
-            formats.money(result.grid.base.cash, "+"),
-        ),
-        Column("return_pct", "Return", formats.signed_percent),
-        Column("quartiles", "Middle half\nof the seeds"),
-        Column("recovery_factor", "Recovery\nfactor", formats.ratio),
-        Column("sharpe", "Sharpe", formats.ratio),
-        Column("trades", "Trades", formats.count),
-        Column("paired", "Difference\n(95% interval)"),
+        for trial, row in rows.items()
     ]
-    troubles = {
-        "failed_seeds": "Ruined or\ndiverged",
-        "deaf_seeds": "Deaf\nseeds",
-        "dropped_orders": "Dropped\norders",
-    }
-    seen = [key for key in troubles if result.ranking[key].any() or result.controls[key].any()]
-    return columns + [Column(key, troubles[key], formats.count) for key in seen]
+
+
+def control_rows(result: SweepResult) -> list[Row]:
+    return [_shown(row | {"name": row["control"]}) for row in result.controls.to_dict("records")]
+
+
+def _shown(row: Row) -> Row:
+    """With the cells that are made of several figures. A failed run has none that it did not earn."""
+    low, high = (row[f"return_pct_{end}"] for end in ("q1", "q3"))
+    varies = row["return_pct_min"] != row["return_pct_max"]
+    row["quartiles"] = f"{formats.signed_percent(low)} to {formats.signed_percent(high)}" if varies else ""
+    low, high = (formats.points(row[f"difference_{end}"]) for end in ("low", "high"))
+    row["paired"] = (
+        "" if pd.isna(row["difference"]) else f"{formats.points(row['difference'])} ({low} to {high})"
+    )
+    if row["status"] in ("ruined", "diverged"):
+        row["name"] += f" ({row['status']})"
+    if row["status"] != "ok":
+        row |= dict.fromkeys(["recovery_factor", "sharpe"])
+    if row["status"] == "diverged":
+        row |= dict.fromkeys(["net_profit", "return_pct", "markets_gaining"])
+    return row
+
+
+def columns_for(result: SweepResult, *, brief: bool = False) -> list[Column]:
+    """Those that apply. The `brief` ones fit a terminal."""
+    ranking, seeds = result.ranking, len(result.grid.seeds)
+    columns = [
+        (True, Column("name", "Setting")),
+        (True, Column("net_profit", formats.profit_label(result.markets), money(result))),
+        (True, Column("return_pct", "Return", formats.signed_percent)),
+        (seeds > 1, Column("quartiles", "Middle half\nof the seeds")),
+        (True, Column("recovery_factor", "Recovery\nfactor", formats.ratio)),
+        (not brief or result.options.rank_by == "sharpe", Column("sharpe", "Sharpe", formats.ratio)),
+        (True, Column("trades", "Trades", formats.count)),
+        (
+            len(result.markets) > 1,
+            Column("markets_gaining", f"Gains in\n(of {len(result.markets)})", _count_or_blank),
+        ),
+        (bool(result.forward), Column("forward_return_pct", "Forward\nreturn", _percent_or_blank)),
+        (not brief, Column("paired", "Mean difference\n(95% interval)")),
+    ]
+    for key, heading in _TROUBLES.items():
+        seen = key in ranking and (
+            ranking[key].any() or (not brief and key in result.controls and result.controls[key].any())
+        )
+        columns.append((seen and (not brief or key == "failed_seeds"), Column(key, heading, _count_or_blank)))
+    return [column for applies, column in columns if applies]
+
+
+def _count_or_blank(value: Any) -> str:
+    return "" if pd.isna(value) else formats.count(value)
+
+
+def _percent_or_blank(value: Any) -> str:
+    return "" if pd.isna(value) else formats.signed_percent(value)
 
 
 def legend(result: SweepResult, shown: int) -> str:
-    size, rank_by = len(result.grid), result.options.rank_by.replace("_", " ")
-    cut = f" The best {shown} of {size:,} are shown; ranking.csv has them all." if shown < size else ""
-    deaf = (
-        " In a deaf seed the discriminator has stopped responding to its candidate, "
-        "most likely from too high an lr or discriminator_decay, or years without a pattern."
+    size, seeds = len(result.leading.trials), len(result.grid.seeds)
+    said = [f"A row is one run, the median of {seeds:,} seeds by profit."] if seeds > 1 else []
+    if size > 1:
+        said.append(f"Gainers rank by {result.options.rank_by.replace('_', ' ')}, and losers by profit.")
+    if shown < size:
+        said.append(f"ranking.csv has all {size:,}.")
+    return " ".join(said)
+
+
+def scenario_table(result: SweepResult, scenarios: Sequence[Scenario]) -> Table:
+    """How the best setting fares as the costs rise, and each scenario's own best and answers."""
+    returns = result.ranking["return_pct"]
+    rows = [
+        {
+            "name": scenario.label,
+            "twin": None if scenario.twin is None else returns[scenario.twin],
+            "best": label(result, scenario.trials[0]),
+            "return": returns[scenario.trials[0]],
+        }
+        | _answers_in_a_word(scenario.verdict)
+        for scenario in scenarios
+    ]
+    columns = [
+        Column("name", "Scenario"),
+        Column("twin", f"Return of\n{label(result, result.best)}", formats.signed_percent),
+    ]
+    if len(result.leading.trials) > 1 or result.options.sample:
+        columns += [Column("best", "Best there"), Column("return", "Its\nreturn", formats.signed_percent)]
+        columns.append(Column("differ", "Settings\ndiffer"))
+    return Table.of([*columns, Column("edge", "Edge")], rows)
+
+
+def _answers_in_a_word(verdict: Verdict | None) -> dict[str, str]:
+    if verdict is None:
+        return {"differ": "", "edge": ""}
+    findings = {"differ": verdict.differences, "edge": verdict.edge}
+    return {question: finding.answer if finding else "no" for question, finding in findings.items()}
+
+
+def forward_table(result: SweepResult) -> Table:
+    assert result.forward
+    rows = [
+        result.ranking.loc[result.best].to_dict()
+        | {"name": f"{label(result, result.best)}, where it was chosen"},
+        result.forward.ranking.loc[result.best].to_dict()
+        | {"name": f"{label(result, result.best)}, forward"},
+        result.forward.holding.to_dict() | {"name": "buy-and-hold, forward"},
+    ]
+    shared = {"name", "net_profit", "return_pct", "quartiles", "recovery_factor", "sharpe", "trades"}
+    columns = [column for column in columns_for(result) if column.key in shared]
+    unpaired = dict.fromkeys(["difference", "difference_low", "difference_high"])
+    return Table.of(
+        [*columns, Column("rank", "Rank", _count_or_blank)], [_shown(row | unpaired) for row in rows]
     )
-    return (
-        f"Figures are medians over {len(result.grid.seeds):,} seeds, ranked by {rank_by}, and losers by "
-        f"profit.{cut} A difference is in points of mean return, paired bar by bar with the first "
-        "setting; a fixed rate is paired with its own schedule."
-    ) + deaf * bool(result.ranking["deaf_seeds"].any() or result.controls["deaf_seeds"].any())
 
 
-def walk_forward(result: SweepResult) -> pd.DataFrame:
+def best_by_market(result: SweepResult) -> pd.DataFrame:
+    """The best row's run in each market, and how many of its scenario's settings gain there."""
+    assert result.by_market is not None
+    rivals = result.by_market.loc[result.leading.trials]
+    gaining = (rivals["net_profit"] > 0).groupby(rivals["symbol"]).sum()
+    best = result.by_market.loc[result.best].reset_index(drop=True)
+    return best.assign(settings_gaining=best["symbol"].map(gaining))
+
+
+def market_table(result: SweepResult) -> Table:
+    columns = [
+        Column("symbol", "Market"),
+        Column("status", "Status"),
+        Column("net_profit", formats.profit_label(result.markets), money(result)),
+        Column("return_pct", "Return", formats.signed_percent),
+        Column("recovery_factor", "Recovery\nfactor", formats.ratio),
+        Column("trades", "Trades", formats.count),
+        Column("settings_gaining", f"Settings that gain\n(of {len(result.leading.trials):,})", formats.count),
+    ]
+    return Table.of(columns, best_by_market(result).to_dict("records"))
+
+
+def walk_forward(result: SweepResult) -> list[Row]:
     assert result.years
     walk = result.years.walk_forward
-    return walk.assign(setting=walk["setting"].map(result.grid.label))
+    return (
+        walk.assign(setting=[label(result, trial) for trial in walk["setting"]])
+        .reset_index()
+        .to_dict("records")
+    )
 
 
 def walk_table(result: SweepResult) -> Table:
-    money = formats.money(result.grid.base.cash, "+")
     columns = [
         Column("year", "Year"),
         Column("setting", "Chosen on the\nyears before"),
-        Column("net_profit", formats.profit_label(result.market.prices), money),
+        Column("net_profit", formats.profit_label(result.markets), money(result)),
         Column("recovery_factor", "Recovery\nfactor", formats.ratio),
-        Column("median_setting", "Median\nsetting", money),
-        Column("buy_and_hold", "Buy-and-hold", money),
+        Column("median_setting", "Median\nsetting", money(result)),
+        Column("buy_and_hold", "Buy-and-hold", money(result)),
     ]
-    return Table.of(columns, walk_forward(result).reset_index().to_dict("records"))
-
-
-def walk_sentence(result: SweepResult) -> str:
-    walk, money = walk_forward(result), formats.money(result.grid.base.cash, "+")
-    own, mean, held = (money(walk[key].sum()) for key in ("net_profit", "median_setting", "buy_and_hold"))
-    return (
-        f"Walking forward from {walk.index[0]}, each year with the most profitable setting so far, "
-        f"made {own}, against {mean} for the median setting and {held} for buy-and-hold."
-    )
+    return Table.of(columns, walk_forward(result))

@@ -1,131 +1,163 @@
-"""A whole sweep: its runs, its ranking, its controls and its verdict."""
+"""A whole sweep: cast every signal's votes, trade them, rank and judge the trials, and run controls."""
 
-import dataclasses
-import hashlib
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+import contextlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from gansignal.compiler import source_digest
+from gansignal.errors import InputError
 from gansignal.markets.market import Market
 from gansignal.parallel import Stages, no_stages
-from gansignal.settings import SignalSettings, SweepSettings, TradingSettings
-from gansignal.study.scoring import buy_and_hold
-from gansignal.study.sweeping.controls import beside, choose_controls, control_lineup
-from gansignal.study.sweeping.execution import Scores, open_runner, run_lineup
+from gansignal.settings import SweepSettings
+from gansignal.study.sweeping import needs
+from gansignal.study.sweeping.casting import Ballots
+from gansignal.study.sweeping.comparison import Comparison, figure_name
+from gansignal.study.sweeping.controls import choose_controls, run_controls
+from gansignal.study.sweeping.execution import Workshop, open_runners
 from gansignal.study.sweeping.grid import Grid
-from gansignal.study.sweeping.plan import Lineup
-from gansignal.study.sweeping.ranking import ranked, summarize
-from gansignal.study.sweeping.store import open_store
-from gansignal.study.sweeping.work import Worker
-from gansignal.study.sweeping.years import Years, by_year
-from gansignal.study.verdict.judgement import Evidence, Verdict, judge
-from gansignal.trading import metrics
-from gansignal.trading.strategy_file import fingerprint
-from gansignal.trading.terms import Terms
+from gansignal.study.sweeping.identity import identity_of
+from gansignal.study.sweeping.lineup import Lineup
+from gansignal.study.sweeping.periods import split
+from gansignal.study.sweeping.ranking import summarize
+from gansignal.study.sweeping.result import Forward, Scenario, SweepResult
+from gansignal.study.sweeping.scenarios import choice_axes, scenario_axes, scenarios_of
+from gansignal.study.sweeping.scores import Scorer
+from gansignal.study.sweeping.store import Store, open_store
+from gansignal.study.sweeping.work import Appraiser
+from gansignal.study.sweeping.years import by_year
+from gansignal.trading.terms import idle_settings
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
 
-
-@dataclasses.dataclass(frozen=True)
-class SweepResult:
-    grid: Grid
-    options: SweepSettings
-    market: Market
-    has_strategy: bool
-    runs: pd.DataFrame  # a row for each run
-    ranking: pd.DataFrame  # a row for each setting, best first, under its number in the grid
-    controls: pd.DataFrame  # buy-and-hold first
-    years: Years | None
-    evidence: Evidence
-    verdict: Verdict
-
-
-def identity(market: Market, grid: Grid, strategy: "type[VoteStrategy] | None") -> dict[str, Any]:
-    """All that decides a sweep's runs."""
-    fixed = vars(SignalSettings.among(vars(grid.base))) | vars(TradingSettings.among(vars(grid.base)))
-    return {name: value for name, value in fixed.items() if name not in grid.axes} | {
-        "the varied settings": list(grid.axes.items()),
-        "the sample": hashlib.sha256(grid.points.tobytes()).hexdigest(),
-        "the seeds": grid.seeds,
-        "the prices": [market.prices.checksum, market.prices.pip_size],
-        "the period": market.first,
-        "the strategy": strategy and fingerprint(strategy),
-        "the version of the engine": source_digest(),
-    }
+MOST_JUDGED = 10  # scenarios
 
 
 def sweep(
-    market: Market,
+    markets: Sequence[Market],
     grid: Grid,
     options: SweepSettings,
     strategy: "type[VoteStrategy] | None" = None,
-    folder: Path | None = None,
+    store: Store | None = None,
     stages: Stages = no_stages,
 ) -> SweepResult:
-    """With a `folder`, blocks are saved there as they finish, and those that it holds are not run again."""
-    lineup = Lineup.of(grid, market)
-    worker = Worker(market, len(grid), strategy)
-    with (
-        open_runner(worker, options) as runner,
-        open_store(folder, identity(market, grid, strategy)) as store,
-    ):
-        scores = run_lineup("runs", lineup, grid.seeds, runner, store, stages("Sweeping"))
-        ranking = ranked(summarize(scores.runs), options.rank_by)
-        best = int(ranking.index[0])
-        holding = _holding(worker, Terms.from_row(lineup.terms[best]))
-        controls = [beside([("buy-and-hold", best)], holding, scores)]
-        if options.controls:
-            chosen = choose_controls(grid, ranking.index.to_numpy())
-            name = f"controls of {[control.against for control in chosen]}"
-            checks = run_lineup(
-                name, control_lineup(chosen, lineup), grid.seeds, runner, store, stages("Controls")
-            )
-            controls.append(beside([control[:2] for control in chosen], checks, scores))
+    """Results go to the `store` as they come, and those that it holds are not worked out again."""
+    _refuse_idle_axes(markets, grid, strategy)
+    periods = split(markets, options.forward, len(grid))
+    needs.require_room(grid, periods, options)
+    lineups = [Lineup.of(grid, period.markets) for period in periods]
+    scenarios, leading = scenarios_of(grid)
+    leading_first = [scenarios[leading], *scenarios[:leading], *scenarios[leading + 1 :]]
 
-    units, cash = (lineup.terms[:, Terms._fields.index(name)] for name in ("units", "cash"))
-    evidence = Evidence(
-        returns=scores.returns,
-        exposure=scores.mean_units / cash,
-        price_changes=np.diff(market.ohlc[worker.span_edges, 3]),
-        sound=scores.sound,
-    )
-    years = None
-    if "yearly_net_profit" in scores.runs:
-        years = by_year(scores.runs, market.times.year[worker.year_edges[1:]].tolist(), holding.runs)
-    ranking = ranking.assign(median_seed=np.array(grid.seeds)[ranking["median_seed"]])
-    ranking = ranking.join(evidence.differences_from(best))
+    with contextlib.ExitStack() as stack:
+        store = store or stack.enter_context(open_store(None, identity_of(markets, grid, strategy)))
+        casting, trading = stack.enter_context(open_runners(options, strategy is not None))
+        ballots = Ballots(Workshop(store, casting), markets, keeps_columns=strategy is not None)
+        blocks = ballots.missing(lineups[0].voters, grid.seeds)
+        likely = choose_controls(grid, lineups[0], scenarios[leading], options.controls)
+        later = ballots.missing([control.voter for control in likely if not control.voter.delay], grid.seeds)
+        runs = int(grid.runs_by_trial.sum()) + len(likely) * len(grid.seeds)
+        needs.announce_time(blocks + later, runs, periods, strategy is not None, options)
+        ballots.cast(blocks, stages("Training"))
+
+        comparisons = []
+        for period, lineup in zip(periods, lineups, strict=True):
+            scorer = Scorer(Workshop(store, trading), ballots, Appraiser(period, strategy), grid.seeds)
+            scores = scorer.score(lineup, stages("Trading"))
+            comparisons.append(Comparison.of(grid, scorer, lineup, scores, options.rank_by, leading_first))
+        return _conclude(list(markets), options, comparisons, scenarios, leading, stages)
+
+
+def _refuse_idle_axes(markets: Sequence[Market], grid: Grid, strategy: "type[VoteStrategy] | None") -> None:
+    """They would give equal rows under different labels."""
+    switches, _ = grid.groups([name for name, values in grid.axes.items() if isinstance(values[0], bool)])
+    idle = [idle_settings(market, grid.settings(trial), strategy) for market in markets for trial in switches]
+    for name, values in grid.axes.items():
+        if len(values) > 1 and all(name in reasons for reasons in idle):
+            raise InputError(f"Varying {name} would change nothing, as {idle[0][name]}. Leave it out.")
+
+
+def _conclude(
+    markets: list[Market],
+    options: SweepSettings,
+    comparisons: list[Comparison],
+    scenario_trials: list[np.ndarray],
+    leading: int,
+    stages: Stages,
+) -> SweepResult:
+    first, *later = comparisons
+    grid, scorer, period = first.grid, first.scorer, first.period
+    scenarios = _judged(first, scenario_trials, leading, options.tried, stages)
+    order, verdict = scenarios[leading].trials, scenarios[leading].verdict
+    assert verdict
+    best = int(order[0])
+    holding = scorer.holding(first.lineup.terms_by_market(best))
+    controls, skipped = run_controls(first, order, holding, options.controls, stages)
+
+    ranking = first.ranking.drop(columns="seed_place").join(first.forecast_figures())
+    ranking = ranking.rename(columns=lambda name: figure_name(name, grid))
+    if grid.seeded.any():
+        ranking["median_seed"] = first.seeds_at(
+            ranking.index.to_numpy(), first.ranking["seed_place"].to_numpy()
+        )
+    by_market = equity = None
+    if len(markets) > 1:
+        by_market = first.by_market()
+        ranking["markets_gaining"] = (by_market["net_profit"] > 0).groupby(level=0).sum()
+        if ranking["status"].iloc[0] != "diverged":
+            equity = scorer.equity(first.lineup, best, first.ranking["seed_place"].iloc[0])
     return SweepResult(
         grid=grid,
         options=options,
-        market=market,
-        has_strategy=strategy is not None,
-        runs=_run_table(grid, scores, units),
+        markets=markets,
+        period=period,
+        has_strategy=scorer.appraiser.strategy is not None,
+        runs=first.runs(),
         ranking=ranking,
-        controls=pd.concat(controls, ignore_index=True),
-        years=years,
-        evidence=evidence,
-        verdict=judge(evidence, grid),
+        scenarios=scenarios,
+        leading=scenarios[leading],
+        verdict=verdict,
+        controls=controls,
+        by_market=by_market,
+        equity=equity,
+        years=by_year(first.scores.runs, period.years, holding.runs, np.sort(order))
+        if len(period.years) > 1
+        else None,
+        forward=_forward(later[0], best, stages) if later else None,
+        notes=[*first.scores.notes, *skipped],
     )
 
 
-def _run_table(grid: Grid, scores: Scores, units: np.ndarray) -> pd.DataFrame:
-    seeds = len(grid.seeds)
-    table = grid.table().loc[np.repeat(np.arange(len(grid)), seeds)].reset_index(drop=True)
-    table["seed"] = np.tile(grid.seeds, len(grid))
-    table["status"] = scores.runs["status"].ravel()
-    for name, values in scores.runs.items():
-        if values.ndim == 2 and name != "status":
-            column = pd.Series(values.ravel(), dtype={"i": "Int64", "b": "boolean"}.get(values.dtype.kind))
-            table[name] = column.mask(table["status"] == "diverged")
-    return table.assign(units=np.repeat(units.astype(np.int64), seeds))
+def _judged(
+    comparison: Comparison, scenarios: list[np.ndarray], leading: int, tried: int, stages: Stages
+) -> list[Scenario]:
+    grid, axes = comparison.grid, scenario_axes(comparison.grid)
+    judged = {leading, *np.linspace(0, len(scenarios) - 1, MOST_JUDGED - 1).round().astype(int).tolist()}
+    if len(scenarios) <= MOST_JUDGED:
+        judged = set(range(len(scenarios)))
+    ranks = comparison.ranking["rank"].sort_index().to_numpy()
+    orders = [trials[ranks[trials].argsort()] for trials in scenarios]
+    _, choice_of = grid.groups(choice_axes(grid))
+    is_twin = choice_of == choice_of[orders[leading][0]]
+    labels = grid.labels([order[0] for order in orders], axes) if axes else [""]
+    return [
+        Scenario(
+            labels[i],
+            order,
+            comparison.verdict(np.sort(order), tried, stages) if i in judged else None,
+            next(iter(order[is_twin[order]].tolist()), None),
+        )
+        for i, order in enumerate(orders)
+    ]
 
 
-def _holding(worker: Worker, terms: Terms) -> Scores:
-    account, _ = buy_and_hold(worker.market, terms)
-    figures = worker.appraise(account, diverged=np.zeros((1, 1), bool))
-    returns = metrics.bar_returns(account.equity[:, worker.span_edges])
-    return Scores({name: values[None] for name, values in figures.items()}, returns, account.mean_units)
+def _forward(comparison: Comparison, chosen: int, stages: Stages) -> Forward:
+    """The choice was made before these bars, so here it is the only trial tried."""
+    holding = comparison.scorer.holding(comparison.lineup.terms_by_market(chosen))
+    return Forward(
+        comparison.period,
+        comparison.ranking,
+        summarize(holding, comparison.period).iloc[0],
+        comparison.verdict(np.array([chosen]), 0, stages),
+    )

@@ -1,94 +1,91 @@
-"""Runs the blocks that a store lacks, on threads, processes or a Dask cluster, and gathers them all."""
+"""Runs the blocks that a store lacks, on threads, processes or a Dask cluster, and saves their results."""
 
 import contextlib
-import functools
+import dataclasses
+import logging
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from typing import NamedTuple
 
-import numpy as np
-
+from gansignal.errors import InputError
 from gansignal.parallel import Tick, core_count, ignore, on_executor, on_threads, part_of
 from gansignal.settings import SweepSettings
 from gansignal.study.sweeping.cluster import connect
-from gansignal.study.sweeping.plan import Block, Lineup, pack
 from gansignal.study.sweeping.store import Store
-from gansignal.study.sweeping.work import Arrays, Worker
-
-Task = tuple[str, Block]
-Runner = Callable[[Iterable[Task], Tick], Generator[tuple[Task, Arrays], None, None]]
 
 _CLUSTER_BACKLOG = 256
 _IDLE_SECONDS = 30
 
 
-class Scores(NamedTuple):
-    runs: Arrays  # each (settings, seeds), and the yearly ones (settings, seeds, years)
-    returns: np.ndarray  # (settings, spans), the mean over seeds
-    mean_units: np.ndarray  # by setting
+class Block(NamedTuple):
+    """What one core does between two saves."""
 
-    @property
-    def sound(self) -> np.ndarray:
-        """By setting: whether no seed diverged."""
-        return (self.runs["status"] != "diverged").all(axis=1)
+    keys: list[str]
+    work: Callable[[Tick], list[bytes]]  # gives a result for each key
+    share: float  # what its ticks add up to
+    author: str | None  # the user's code that it runs
 
 
-def run_lineup(
-    name: str, lineup: Lineup, seeds: list[int], runner: Runner, store: Store, tick: Tick
-) -> Scores:
-    blocks = {f"{name}/{i}": block for i, block in enumerate(pack(lineup, seeds))}
-    saved = store.keys()
-    missing = [task for task in blocks.items() if task[0] not in saved]
-    with contextlib.closing(runner(missing, part_of(tick, 1 / max(len(missing), 1)))) as finished:
-        for (key, _), arrays in finished:
-            store.save(key, arrays)
-    return _gather(map(store.load, blocks), len(lineup.terms), len(seeds))
+Runner = Callable[[Iterable[Block], Tick], Generator[tuple[Block, list[bytes]], None, None]]
 
 
-def _gather(blocks: Iterable[Arrays], settings: int, seeds: int) -> Scores:
-    """Blocks are added up in their own order, whichever finished first, so that the sums are repeatable."""
-    runs: Arrays = {}
-    sums: Arrays = {}
-    for block in blocks:
-        places, summed = (block.pop("setting"), block.pop("seed")), block.pop("summed_setting")
-        for name, values in block.items():
-            if name.startswith("summed_"):
-                if name not in sums:
-                    sums[name] = np.zeros((settings, *values.shape[1:]), values.dtype)
-                sums[name][summed] += values / seeds
-            else:
-                if name not in runs:
-                    runs[name] = np.empty((settings, seeds, *values.shape[1:]), values.dtype)
-                runs[name][places] = values
-    return Scores(runs, sums["summed_returns"], sums["summed_units"])
+@dataclasses.dataclass(frozen=True)
+class Workshop:
+    """One place for blocks to run, and the store that they fill."""
 
+    store: Store
+    runner: Runner
 
-def _work(worker: Worker, task: Task, tick: Tick) -> Arrays:
-    return worker(task[1], tick)
+    def run(self, blocks: Iterable[Block], tick: Tick) -> None:
+        with contextlib.closing(self.runner(blocks, tick)) as finished:
+            for block, results in finished:
+                self.store.save(dict(zip(block.keys, results, strict=True)), block.author)
+
+    def confirm(self, block: Block) -> None:
+        """Call it before trusting a block's one result. The first that a user's code left is run again."""
+        (key,), author = block.keys, block.author or ""
+        if key in self.store.unconfirmed.get(author, ()):
+            earlier, saved = self.store.unconfirmed.pop(author), self.store.load(key)
+            self.run([block], ignore)
+            if self.store.load(key) != saved:
+                self.store.forget(earlier - {key})
+                logging.getLogger("gansignal").warning(
+                    f"{author} no longer gives the results that were saved, so its runs start again."
+                )
 
 
 @contextlib.contextmanager
-def open_runner(worker: Worker, options: SweepSettings) -> Iterator[Runner]:
-    work, jobs = functools.partial(_work, worker), options.jobs or core_count()
+def open_runners(options: SweepSettings, has_strategy: bool) -> Iterator[tuple[Runner, Runner]]:
+    """Where votes are cast, and where they are traded. The ledger is quicker than sending it the votes."""
+    jobs = options.jobs or core_count()
+
+    def here(blocks: Iterable[Block], tick: Tick) -> Generator[tuple[Block, list[bytes]], None, None]:
+        return on_threads(_work, blocks, tick, jobs)
+
     if options.scheduler:
-        with connect(options.scheduler) as client:
-            backlog = options.jobs or _CLUSTER_BACKLOG
-            yield functools.partial(_elsewhere, client.get_executor(pure=False), work, backlog)
-    elif worker.strategy and jobs > 1:  # backtesting.py holds the interpreter's lock
+        with connect(options.scheduler) as cluster:
+            far = _elsewhere(cluster, options.jobs or _CLUSTER_BACKLOG)
+            yield far, far if has_strategy else here
+    elif has_strategy and jobs > 1:  # backtesting.py holds the interpreter's lock
         with _processes(jobs) as processes:
-            yield functools.partial(_elsewhere, processes, work, 2 * jobs)
+            yield here, _elsewhere(processes, 2 * jobs)
     else:
-        yield functools.partial(on_threads, work, jobs=jobs)
+        yield here, here
 
 
-def _elsewhere(
-    executor: Executor, work: Callable[[Task, Tick], Arrays], backlog: int, tasks: Iterable[Task], tick: Tick
-) -> Generator[tuple[Task, Arrays], None, None]:
-    """Other processes cannot tick, so progress moves a block at a time."""
-    for finished in on_executor(executor, work, tasks, backlog, ignore):
-        tick(1)
-        yield finished
+def _work(block: Block, tick: Tick) -> list[bytes]:
+    return block.work(part_of(tick, block.share))
+
+
+def _elsewhere(executor: Executor, backlog: int) -> Runner:
+    def run(blocks: Iterable[Block], tick: Tick) -> Generator[tuple[Block, list[bytes]], None, None]:
+        """Other processes cannot tick, so progress moves a block at a time."""
+        for block, results in on_executor(executor, _work, blocks, backlog, ignore):
+            tick(block.share)
+            yield block, results
+
+    return run
 
 
 @contextlib.contextmanager
@@ -100,5 +97,10 @@ def _processes(jobs: int) -> Iterator[Executor]:
     processes = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, **deaf)
     try:
         yield processes
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker process was killed or crashed, perhaps for lack of memory. What was saved is kept: "
+            "the same command carries on, and fewer --jobs take less memory."
+        ) from error
     finally:
         processes.shutdown(kill_workers=True)

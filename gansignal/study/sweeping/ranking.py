@@ -1,15 +1,18 @@
-"""Ranks settings by their median over seeds. A seed that was ruined or diverged counts as worst."""
+"""Ranks trials. Each is stood for by one real run, that of its median seed by profit."""
+
+import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gansignal.study.sweeping.work import Arrays
+from gansignal.study.sweeping.periods import Period
+from gansignal.study.sweeping.scores import Scores
+from gansignal.verdict.intervals import paired
 
-QUANTILES = {"min": 0.0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1.0}
-
-
-def failed(runs: Arrays) -> np.ndarray:
-    return np.isin(runs["status"], ["ruined", "diverged"])
+SPREAD = {"min": 0.0, "q1": 0.25, "q3": 0.75, "max": 1.0}
+MERITS = ("net_profit", "return_pct", "recovery_factor", "sharpe")
+_TRIALS_AT_ONCE = 10_000
 
 
 def comparable(values: np.ndarray, profit: np.ndarray) -> np.ndarray:
@@ -17,31 +20,67 @@ def comparable(values: np.ndarray, profit: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), np.where(profit > 0, np.inf, 0), values)
 
 
-def quantile(values: np.ndarray, share: float) -> np.ndarray:
-    """Over seeds, the second axis. Between two values it is their mean, and -inf if the lower one is."""
-    lower, higher = (np.quantile(values, share, axis=1, method=method) for method in ("lower", "higher"))
-    return (lower + np.where(lower == -np.inf, 0, higher)) / 2
+def median(values: np.ndarray) -> np.ndarray:
+    """Along the second axis. It is the lower of two middle values, so one that was really earned."""
+    return np.sort(values, axis=1)[:, (values.shape[1] - 1) // 2]
 
 
-def summarize(runs: Arrays) -> pd.DataFrame:
-    """A row for each setting. A figure's own name holds its median; -inf stands for a failed seed."""
-    lost = failed(runs)
-    columns = {}
-    for name in ("net_profit", "return_pct", "recovery_factor", "sharpe"):
-        values = np.where(lost, -np.inf, comparable(runs[name], runs["net_profit"]))
-        shares = QUANTILES if name in ("return_pct", "recovery_factor") else {"median": 0.5}
-        for label, share in shares.items():
-            columns[f"{name}_{label}".removesuffix("_median")] = quantile(values, share)
-    profits = np.where(lost, -np.inf, runs["net_profit"])
-    columns["trades"] = quantile(runs["trades"], 0.5)
-    columns["dropped_orders"] = runs["dropped_orders"].sum(axis=1)
-    columns["deaf_seeds"] = (runs.get("deaf_discriminator", False) & ~lost).sum(axis=1)
-    columns["failed_seeds"] = lost.sum(axis=1)
-    columns["median_seed"] = np.argsort(profits, axis=1, kind="stable")[:, (profits.shape[1] - 1) // 2]
-    return pd.DataFrame(columns)
+def earned(values: np.ndarray, status: np.ndarray) -> pd.Series:
+    """A figure of some runs, with a gap where training diverged."""
+    return pd.Series(values, dtype={"i": "Int64", "b": "boolean"}.get(values.dtype.kind)).mask(
+        status == "diverged"
+    )
 
 
-def ranked(summary: pd.DataFrame, rank_by: str) -> pd.DataFrame:
-    """Best first. Ratios cannot order losers, as a deeper drawdown would flatter them; profit does."""
+def summarize(scores: Scores, period: Period) -> pd.DataFrame:
+    """A row for each trial. A diverged run counts as worst, at -inf; a ruined one has its loss."""
+    runs, counted = scores.runs, scores.counted
+    diverged, ruined = runs["status"] == "diverged", runs["status"] == "ruined"
+    merits = {
+        name: np.where(diverged, -np.inf, comparable(runs[name], runs["net_profit"])) for name in MERITS
+    }
+    last = diverged.shape[1] - 1
+    place = np.argsort(merits["net_profit"], axis=1, kind="stable")[:, last // 2]
+    row = np.arange(len(place)), place
+
+    status = runs["status"][row]
+    columns: dict[str, Any] = {"status": status} | {name: values[row] for name, values in merits.items()}
+    for name, values in runs.items():
+        if values.ndim == 2 and values.dtype.kind in "if" and name not in (*columns, "ruin_bar", "units"):
+            columns[name] = earned(values[row], status)
+    for name in ("return_pct", "recovery_factor"):
+        ordered = np.sort(merits[name], axis=1)
+        for label, share in SPREAD.items():  # rounded outwards, so that the middle half holds the median
+            columns[f"{name}_{label}"] = ordered[:, (math.floor if share < 0.5 else math.ceil)(share * last)]
+    if "deaf_discriminator" in runs:
+        columns["deaf_seeds"] = (runs["deaf_discriminator"] & ~diverged & ~ruined & counted).sum(axis=1)
+    columns["failed_seeds"] = ((diverged | ruined) & counted).sum(axis=1)
+    if (status == "ruined").any():
+        columns["ruined_on"] = np.where(
+            status == "ruined", period.calendar[runs["ruin_bar"][row]].strftime("%Y-%m-%d"), None
+        )
+    return pd.DataFrame(columns | {"seed_place": place})
+
+
+def ranked(summary: pd.DataFrame, rank_by: str, scenarios: list[np.ndarray]) -> pd.DataFrame:
+    """By scenario, best first. Losers go by profit, as a deeper drawdown would flatter their ratios."""
+    sizes = np.array([len(trials) for trials in scenarios])
+    summary = summary.loc[np.concatenate(scenarios)]
     merit = np.where(summary["net_profit"] > 0, summary[rank_by], -np.inf)
-    return summary.iloc[np.lexsort([summary["failed_seeds"], -summary["net_profit"], -merit])]
+    scenario = np.repeat(np.arange(len(sizes)), sizes)
+    order = np.lexsort([summary["failed_seeds"], -summary["net_profit"], -merit, scenario])
+    return summary.iloc[order].assign(rank=1 + np.arange(len(order)) - (sizes.cumsum() - sizes)[scenario])
+
+
+def differences_from_best(ranking: pd.DataFrame, scores: Scores) -> pd.DataFrame:
+    """Each trial's from the first of its scenario, with intervals that hold for all of its pairs at once."""
+    trials, leads = ranking.index.to_numpy(), ranking["rank"].to_numpy() == 1
+    scenario = leads.cumsum() - 1
+    best, rivals = trials[leads][scenario], np.bincount(scenario)[scenario]
+    tables = []
+    for count in np.unique(rivals):
+        alike = np.flatnonzero(rivals == count)
+        for rows in np.array_split(alike, math.ceil(len(alike) / _TRIALS_AT_ONCE)):
+            differences = scores.returns(trials[rows]) - scores.returns(best[rows])
+            tables.append(paired(differences, math.comb(count, 2)).set_axis(trials[rows]))
+    return pd.concat(tables)

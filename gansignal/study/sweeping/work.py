@@ -1,90 +1,150 @@
-"""Trains and scores one block. This is all that a thread or a Dask worker does."""
+"""Trades saved votes in every market, and appraises the runs. Threads, processes and Dask workers do this."""
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gansignal.markets.market import Market
-from gansignal.parallel import Tick, part_of
-from gansignal.signals import Votes, cast_votes
-from gansignal.study.scoring import score
-from gansignal.study.sweeping.plan import Block, Job
+from gansignal.parallel import Tick
+from gansignal.signals import Votes
+from gansignal.study.evidence import measure_runs, measure_votes
+from gansignal.study.portfolio import combined, total_equity
+from gansignal.study.scoring import buy_and_hold, score
+from gansignal.study.sweeping.casting import unpack_votes
+from gansignal.study.sweeping.periods import Period
 from gansignal.trading import metrics
 from gansignal.trading.account import Accounts
+from gansignal.trading.terms import Terms
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
 
 Arrays = dict[str, np.ndarray]
 
-_MOST_SPANS, _FEWEST_SPANS, _MOST_CELLS = 1024, 32, 30_000_000
-_CELLS_AT_ONCE = 250_000  # of equity, so that it stays in the cache
+FIRST_SEED = "first_"  # a measure so named is the first seed's; any other is a mean over seeds
+_BY_MARKET = ("status", "net_profit", "return_pct", "max_drawdown", "recovery_factor", "trades")
+
+
+class Job(NamedTuple):
+    """One signal's votes under some seeds, on the terms of some trials."""
+
+    votes: list[list[bytes]]  # by market and seed
+    terms: np.ndarray  # (markets, trials, fields)
+    delays: Sequence[int]
+    measures_votes: bool  # one job does, of those that share them
+    tells_notes: bool  # those of a signal with seeds are too many, and its flags count them
+
+
+class Appraisal(NamedTuple):
+    """What a job gives. Measures are summed over its seeds."""
+
+    runs: Arrays  # the portfolio's: (trials, seeds), and the yearly ones (trials, seeds, years)
+    by_market: Arrays  # (markets, trials, seeds)
+    measures: Arrays  # (markets, trials, ...)
+    vote_measures: Arrays  # (markets, ...)
+    notes: list[str]  # of the signal, and of a user's strategy
 
 
 @dataclasses.dataclass(frozen=True)
-class Worker:
-    market: Market
-    settings_count: int
+class Appraiser:
+    period: Period
     strategy: "type[VoteStrategy] | None"
 
-    @cached_property
-    def span_edges(self) -> np.ndarray:
-        """The bars between which the verdict's returns are taken: all of them, unless that is too many."""
-        steps = len(self.market.times) - 1
-        spans = min(steps, _MOST_SPANS, max(_MOST_CELLS // self.settings_count, _FEWEST_SPANS))
-        return np.arange(spans + 1) * steps // spans
+    def whole(self, job: Job, tick: Tick) -> Appraisal:
+        (delay,) = job.delays
+        accounts, diverged, vote_measures = [], [], []
+        notes: list[str] = []
+        flags: Arrays = {}  # by seed: raised in any market
+        for i, market, votes in self._unpacked(job.votes):
+            late = [cast.delayed(delay) for cast in votes] if delay else votes
+            accounts.append(score(market, late, job.terms[i], self.strategy, tick, notes))
+            diverged.append(np.array([cast.failed for cast in votes])[:, self.period.year_ends[i]])
+            for name in votes[0].flags:
+                flags[name] = flags.get(name, False) | np.array([cast.flags[name] for cast in votes])
+            if job.tells_notes:
+                notes += votes[0].notes
+            if job.measures_votes:
+                vote_measures.append(
+                    _summed(measure_votes(market, self.period.span_edges[i], late), len(votes))
+                )
+            tick(1 / len(job.votes))
+        appraisal = self._of_accounts(accounts, np.array(diverged))
+        shape = appraisal.runs["status"].shape
+        return appraisal._replace(
+            runs=appraisal.runs | {name: np.broadcast_to(values, shape) for name, values in flags.items()},
+            vote_measures={name: values[:, 0] for name, values in _stacked(vote_measures).items()},
+            notes=notes,
+        )
 
-    @cached_property
-    def year_edges(self) -> np.ndarray:
-        """The first bar, then each year's last."""
-        years = self.market.times.year.to_numpy()
-        return np.unique([0, *np.flatnonzero(np.diff(years)), len(years) - 1])
+    def delayed_returns(self, job: Job, tick: Tick) -> Appraisal:
+        """Its only measure is the returns, as (markets, trials, delays, spans)."""
+        returns = np.empty((*job.terms.shape[:2], len(job.delays), self.period.span_count), np.float32)
+        for i, market, votes in self._unpacked(job.votes):
+            for j, delay in enumerate(job.delays):
+                accounts = score(
+                    market, [cast.delayed(delay) for cast in votes], job.terms[i], self.strategy, tick
+                )
+                measures = measure_runs(market, self.period.span_edges[i], accounts)
+                returns[i, :, j] = _summed(measures, len(votes))["returns"]
+                tick(1 / (len(job.votes) * len(job.delays)))
+        return Appraisal({}, {}, {"returns": returns}, {}, [])
 
-    def __call__(self, block: Block, tick: Tick) -> Arrays:
-        """Arrays with a row for each run; those named summed_ have one for each setting of each job."""
-        signals = [signal for job in block for signal in job.signals]
-        training_share = 0.5 if self.strategy else 1
-        cast = iter(cast_votes(self.market, signals, part_of(tick, training_share), jobs=1))
-        run_count = sum(len(job.seeds) * len(job.settings) for job in block)
-        parts = []
-        for job in block:
-            for part in self.score_all(job, [next(cast).delayed(job.delay) for _ in job.signals], tick):
-                parts.append(part)
-                tick((1 - training_share) * len(part["setting"]) / run_count)
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def holding(self, terms: list[Terms]) -> Appraisal:
+        sound = np.zeros((len(terms), 1, len(self.period.years)), bool)
+        return self._of_accounts(self._held(terms), sound)
 
-    def score_all(self, job: Job, votes: list[Votes], tick: Tick) -> Iterator[Arrays]:
-        at_once = 1 if self.strategy else max(1, _CELLS_AT_ONCE // (len(votes) * len(self.market.times)))
-        diverged = np.array([cast.failed for cast in votes])[:, self.year_edges[1:]]
-        for start in range(0, len(job.settings), at_once):
-            settings, terms = job.settings[start : start + at_once], job.terms[start : start + at_once]
-            accounts = score(self.market, votes, terms, self.strategy, tick)
-            marks = accounts.equity[:, self.span_edges].reshape(len(votes), len(settings), -1)
-            yield {
-                "setting": np.tile(settings, len(votes)),
-                "seed": np.repeat(job.seeds, len(settings)),
-                **self.appraise(accounts, np.repeat(diverged, len(settings), axis=0)),
-                "deaf_discriminator": np.repeat(
-                    [cast.flags.get("deaf_discriminator", False) for cast in votes], len(settings)
-                ),
-                "summed_setting": settings,
-                "summed_returns": metrics.bar_returns(marks).sum(axis=0).astype(np.float32),
-                "summed_units": accounts.mean_units.reshape(len(votes), -1).sum(axis=0),
-            }
+    def equity(self, votes: list[list[bytes]], terms: list[Terms]) -> pd.DataFrame:
+        """Of one run, and of buy-and-hold."""
+        run = [
+            score(market, cast, np.array([terms[i]], float), self.strategy)
+            for i, market, cast in self._unpacked(votes)
+        ]
+        curves = {
+            name: total_equity(self.period.markets, [account.equity[0] for account in accounts])
+            for name, accounts in {"portfolio": run, "buy-and-hold": self._held(terms)}.items()
+        }
+        return pd.DataFrame(curves, index=self.period.calendar)
 
-    def appraise(self, accounts: Accounts, diverged: np.ndarray) -> Arrays:
-        """`diverged` says of each run whether it had by each year's end."""
-        status = np.where(diverged[:, -1], "diverged", metrics.statuses(accounts))
-        figures = metrics.figures(accounts, self.market.yearly_bars)
-        return {"status": status} | figures | self._by_year(accounts.equity, diverged)
+    def _held(self, terms: list[Terms]) -> list[Accounts]:
+        return [traded.account for traded in map(buy_and_hold, self.period.markets, terms)]
+
+    def _of_accounts(self, accounts: list[Accounts], diverged: np.ndarray) -> Appraisal:
+        """Each market's accounts go seed by seed. `diverged` is (markets, seeds, by the end of each year)."""
+        markets, seeds = self.period.markets, diverged.shape[1]
+        diverged = np.repeat(diverged, len(accounts[0].equity) // seeds, axis=1)
+        alone = [
+            _figures(account, market.yearly_bars, failed[:, -1])
+            for market, account, failed in zip(markets, accounts, diverged, strict=True)
+        ]
+        if len(markets) == 1:
+            portfolio, runs = accounts[0], alone[0]
+        else:
+            portfolio = combined(markets, accounts)
+            runs = _figures(portfolio, self.period.yearly_bars, diverged[..., -1].max(axis=0))
+            runs["ruined_markets"] = np.sum([account.ruined for account in accounts], axis=0)
+        runs = runs | {"ruin_bar": portfolio.ruin_bar} | self._by_year(portfolio.equity, diverged.max(axis=0))
+        measures = map(measure_runs, markets, self.period.span_edges, accounts)
+        return Appraisal(
+            runs=_by_trial(runs, seeds),
+            by_market=_stacked(
+                [_by_trial({name: runs[name] for name in _BY_MARKET}, seeds) for runs in alone]
+            ),
+            measures=_stacked([_summed(measured, seeds) for measured in measures]),
+            vote_measures={},
+            notes=[],
+        )
+
+    def _unpacked(self, votes: list[list[bytes]]) -> Iterator[tuple[int, Market, list[Votes]]]:
+        for i, (market, start) in enumerate(zip(self.period.markets, self.period.starts, strict=True)):
+            yield i, market, [unpack_votes(packed, start, len(market.times)) for packed in votes[i]]
 
     def _by_year(self, equity: np.ndarray, diverged: np.ndarray) -> Arrays:
         """A run counts as worst from the year in which it fails, and no earlier: that would look ahead."""
-        edges = self.year_edges
+        edges = self.period.year_edges
         if len(edges) == 2:
             return {}
         years = [
@@ -95,3 +155,26 @@ class Worker:
             f"yearly_{name}": np.where(failed, -np.inf, np.transpose([year[name] for year in years]))
             for name in ("net_profit", "recovery_factor")
         }
+
+
+def _figures(accounts: Accounts, bars_a_year: float, diverged: np.ndarray) -> Arrays:
+    status = np.where(diverged, "diverged", metrics.statuses(accounts))
+    return {"status": status} | metrics.figures(accounts, bars_a_year) | {"units": accounts.units}
+
+
+def _by_trial(rows: Arrays, seeds: int) -> Arrays:
+    """From a row for each run, seed by seed, to (trials, seeds, ...)."""
+    return {
+        name: values.reshape(seeds, -1, *values.shape[1:]).swapaxes(0, 1) for name, values in rows.items()
+    }
+
+
+def _summed(rows: Arrays, seeds: int) -> Arrays:
+    return {
+        name: values[:, 0] if name.startswith(FIRST_SEED) else values.sum(axis=1, dtype=np.float32)
+        for name, values in _by_trial(rows, seeds).items()
+    }
+
+
+def _stacked(markets: list[Arrays]) -> Arrays:
+    return {name: np.stack([arrays[name] for arrays in markets]) for name in (markets[0] if markets else ())}

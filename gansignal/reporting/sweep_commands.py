@@ -1,0 +1,83 @@
+"""How to repeat a sweep or one of its rows, and how to get today's vote from its best."""
+
+import dataclasses
+import datetime
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from gansignal.reporting import repeating
+from gansignal.reporting.vote_command import vote_command
+from gansignal.settings import Settings
+from gansignal.study.sweeping.grid import unread_by
+from gansignal.study.sweeping.result import SweepResult
+
+
+def _base(result: SweepResult) -> Settings:
+    return repeating.with_stand_ins(result.grid.base, result.markets[0], result.has_strategy)
+
+
+def _left_out(result: SweepResult) -> set[str]:
+    return {*result.grid.vary, *result.grid.unread, *([] if result.grid.seeded.any() else ["seeds"])}
+
+
+def config(result: SweepResult) -> dict[str, Any]:
+    values = repeating.repeatable(_base(result)) | repeating.repeatable(result.options)
+    left_out = _left_out(result) - (
+        {"seed"} if result.options.sample and "seed" not in result.grid.vary else set()
+    )
+    return {name: value for name, value in values.items() if name not in left_out} | {
+        "vary": result.grid.vary
+    }
+
+
+def sweep_command(result: SweepResult) -> str:
+    axes = [
+        word
+        for name, values in result.grid.vary.items()
+        for word in ("--vary", f"{name}={','.join(repeating.flag(name, tuple(values))[1:])}")
+    ]
+    kept = config(result).keys() - {"vary"}
+    fixed = [
+        word
+        for group in (_base(result), result.options)
+        for word in repeating.flags(group, vars(group).keys() - kept)
+    ]
+    return repeating.command("sweep", *axes, *fixed)
+
+
+def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
+    """For some rows of the ranking. Each has only the flags that apply to its signal."""
+    grid, base = result.grid, _base(result)
+    if result.forward:
+        base = dataclasses.replace(base, end=result.forward.period.calendar[0].date() - datetime.timedelta(1))
+    opening = repeating.command("backtest")
+
+    def written(name: str, value: Any) -> str:
+        return repeating.command("backtest", *repeating.flag(name, value)).removeprefix(opening)
+
+    def fixed(unread: Collection[str]) -> str:
+        command = repeating.command(
+            "backtest", *repeating.flags(base, {"schedule", "seed", *grid.vary, *unread})
+        )
+        # Without a schedule, a backtest would run them all.
+        return command + ("" if "schedule" in {*unread, *grid.axes} else written("schedule", base.schedule))
+
+    starts = [fixed(unread_by(signal)) for signal in grid.signals]
+    trials = rows.index.to_numpy()
+    varied = grid.spelled(
+        trials, {name: [written(name, value) for value in values] for name, values in grid.axes.items()}
+    )
+    seeds = rows["median_seed"].tolist() if "median_seed" in rows else [pd.NA] * len(rows)
+    return [
+        starts[kind] + flags + ("" if seed is pd.NA else f" --seed {seed}")
+        for kind, flags, seed in zip(grid.kinds[trials].tolist(), varied, seeds, strict=True)
+    ]
+
+
+def best_vote_command(result: SweepResult) -> str:
+    grid, seed = result.grid, result.ranking.iloc[0].get("median_seed")
+    ignored = {name: getattr(Settings, name) for name in unread_by(grid.signals[grid.kinds[result.best]])}
+    chosen = grid.values(result.best) | ({} if pd.isna(seed) else {"seed": int(seed)})
+    return vote_command(_base(result).with_checked(ignored | chosen))

@@ -1,0 +1,117 @@
+"""What is said of a sweep in words, beside its verdict: bad news, the forward test and the walk forward."""
+
+import numpy as np
+
+from gansignal.reporting import context, formats, verdict_report, verdict_wording
+from gansignal.reporting.sweep_tables import label, money
+from gansignal.study.findings import some
+from gansignal.study.sweeping.result import SweepResult
+
+
+def bad_news(result: SweepResult) -> list[str]:
+    """What a reader must know before any figure."""
+    best, news = result.ranking.iloc[0], []
+    if best["status"] == "ruined":
+        news.append(f"The account was ruined on {best['ruined_on']}, even under the best setting.")
+    news.append(verdict_wording.bad_news(result.verdict))
+    if best["status"] == "no trades" and not result.verdict.idle_cause:
+        news.append("The setting that ranks first never traded: none of those that traded made a profit.")
+    if result.leading.label:
+        runs = result.runs
+        ruined = (runs["status"] == "ruined") | (runs.get("ruined_markets", 0) > 0)
+        trial_of = np.repeat(np.arange(len(result.grid)), result.grid.runs_by_trial)
+        is_ruined = np.bincount(trial_of, ruined.fillna(False).to_numpy(bool)) > 0
+        others = [
+            case.label
+            for case in result.scenarios
+            if case is not result.leading and is_ruined[case.trials].any()
+        ]
+        news.append(f"An account was ruined with {some(others)}." if others else "")
+    return [sentence for sentence in news if sentence]
+
+
+def is_worth_following(result: SweepResult) -> bool:
+    """Whether the best row is a run that traded and survived."""
+    return result.ranking["status"].iloc[0] == "ok"
+
+
+def answers(result: SweepResult) -> dict[str, str]:
+    """Each question with its answer."""
+    questions = verdict_report.answers(result.verdict)
+    questions.pop(verdict_wording.BAD_NEWS, None)
+    if result.forward and is_worth_following(result):
+        questions["Did it hold on later prices?"] = _forward(result)
+    return questions
+
+
+def _forward(result: SweepResult) -> str:
+    assert result.forward
+    row, start = result.forward.ranking.loc[result.best], result.forward.period.calendar[0]
+    chosen = f"From {start:%Y-%m-%d}, {label(result, result.best)}, chosen on the bars before,"
+    if row["status"] != "ok":
+        fates = {"diverged": "diverged", "no trades": "never traded"}
+        return f"No. {chosen} {fates.get(row['status']) or 'was ruined on ' + row['ruined_on']}."
+    edge = result.forward.verdict.edge
+    answer, reason = {
+        "yes": ("Yes", "Its timing there is more than luck explains."),
+        "borderline": ("Borderline", "Its timing there is at the limit of what luck explains."),
+        "no": ("No", "Its timing there shows no edge." if edge else "Those bars allow no test."),
+    }[edge.answer if edge else "no"]
+    return (
+        f"{answer}. {chosen} returned {formats.signed_percent(row['return_pct'])} and "
+        f"ranked {row['rank']:,} of {len(result.leading.trials):,}; buy-and-hold returned "
+        f"{formats.signed_percent(result.forward.holding['return_pct'])}. {reason}"
+    )
+
+
+def scope(result: SweepResult) -> list[str]:
+    """What the answers are about, where that is less than the whole sweep."""
+    grid, said = result.grid, []
+    if result.leading.label:
+        said.append(
+            f"Costs, cash and size are scenarios, each ranked and judged apart. "
+            f"The answers and the ranking here are for {result.leading.label}."
+        )
+    if ignored := [name for name in grid.vary if name in grid.unread]:
+        signals = " or ".join(
+            signal.label if signal.heading == "signal" else "the GAN" for signal in grid.signals
+        )
+        said.append(f"Not varied, as {signals} does not read it: {', '.join(ignored)}.")
+    return said
+
+
+def controls_sentence(result: SweepResult) -> str:
+    """Of the fixed rates, only the best schedule's own."""
+    controls = result.controls
+    wanted = controls["against"].isin([result.best, *controls["against"].iloc[1:3]])
+    returns = (
+        f"{row.control} {formats.signed_percent(row.return_pct)}" for row in controls[wanted].itertuples()
+    )
+    return f"Controls: {', '.join(returns)}."
+
+
+def walk_sentence(result: SweepResult) -> str:
+    assert result.years
+    walk, write = result.years.walk_forward, money(result)
+    if walk.empty:
+        return "There is no walk forward: every setting was ruined or diverged in the first year."
+    how = f"Walking forward from {walk.index[0]}, each year with the most profitable setting so far,"
+    if np.isinf(walk["net_profit"].iloc[-1]):
+        failed = label(result, walk["setting"].iloc[-1])
+        return f"{how} ended in {walk.index[-1]}, when {failed} was ruined or diverged."
+    totals = walk[["net_profit", "median_setting", "buy_and_hold"]].sum()
+    rivals = [
+        f"{name} made {write(total)}" if np.isfinite(total) else f"{name} {fate}"
+        for name, total, fate in [
+            ("the median setting", totals["median_setting"], "was ruined or diverged"),
+            ("buy-and-hold", totals["buy_and_hold"], "was ruined"),
+        ]
+    ]
+    return f"{how} made {write(totals['net_profit'])}; {rivals[0]}, and {rivals[1]}."
+
+
+def notes(result: SweepResult) -> list[str]:
+    """Of the prices, the costs, the signals and the strategy."""
+    markets, grid = result.period.markets, result.grid
+    costs = context.cost_notes(markets, grid.settings(result.best), grid.axes)
+    return [*context.price_notes(markets), *costs, *result.notes]

@@ -1,1 +1,0 @@
-"""A sweep's verdict, with its settings named."""
