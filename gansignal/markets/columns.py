@@ -9,24 +9,40 @@ from gansignal.markets.history import OHLC
 # Where a file has several names of one role, the earlier one wins. Case, accents, spaces and
 # punctuation do not count.
 NAMES = {
-    "date": """datetime, open time, time open, gmt time, local time, date, trade date,
-        observation date, time period, dtyyyymmdd, day, data, datum, fecha, дата, 日期, 日付, unix,
-        unix time, epoch""",
-    "time": "time, timestamp, time utc, hour, hora, heure, ora, zeit, uhrzeit, czas, godzina, время, 时间",
-    "Open": """open, open price, opening price, opening, bid open, open bid, o, mid o, abertura,
-        apertura, ouverture, ouv, eröffnung, eröffn, erster, otwarcie, открытие, откр, 开盘, 开盘价,
-        始値""",
-    "High": """high, high price, highest, bid high, high bid, h, mid h, max, máxima, máximo,
-        massimo, plus haut, haut, hoch, najwyższy, максимум, макс, 最高, 最高价, 高, 高値""",
-    "Low": """low, low price, lowest, bid low, low bid, l, mid l, min, mínima, mínimo, plus bas,
-        bas, tief, najniższy, минимум, мин, 最低, 最低价, 低, 安値""",
-    "Close": """close, close last, close price, closing price, closing, bid close, close bid, c,
-        mid c, fechamento, cierre, chiusura, clôture, schluss, schlusskurs, zamknięcie, закрытие,
-        收盘, 收盘价, 終値, last, last price, último, dernier, zuletzt, ostatnio, цена, price, settle,
-        adj close, adjusted close, rate, kurs, obs value, value""",
-    "volume": """tick volume, tickvol, volume, vol, v, volumen, wolumen, объём, 成交量, 交易量, 出来高,
-        real volume""",
-    "symbol": "symbol, ticker, instrument, pair, currency pair, symbol name, name",
+    "date": """datetime, open time, time open, gmt time, local time, date, trade date, trading date,
+        observation date, time period, dtyyyymmdd, dates, day, data, datum, fecha, дата, 日期, 交易日期,
+        日付, データ日付, 年月日, 날짜, 일자, ts event, window start, unix, unix time,
+        unix timestamp, epoch""",
+    "time": """time, timestamp, time utc, hour, hora, heure, ora, zeit, uhrzeit, czas, godzina, время, 时间,
+        時刻, 시간""",
+    "Open": """open, open price, opening price, opening, px open, bid open, open bid, bid o, o, mid open,
+        mid o, abertura, apertura, ouverture, ouv, eröffnung, eröffn, erster, otwarcie, открытие, откр,
+        开盘, 开盘价, 開盤價, 始値, 시가, adj open, adjusted open""",
+    "High": """high, high price, highest, px high, bid high, high bid, bid h, h, mid high, mid h, max,
+        máxima, máximo, massimo, plus haut, haut, hoch, najwyższy, максимум, макс, 最高, 最高价, 最高價,
+        高, 高値, 고가, adj high, adjusted high""",
+    "Low": """low, low price, lowest, px low, bid low, low bid, bid l, l, mid low, mid l, min, mínima,
+        mínimo, plus bas, bas, tief, najniższy, минимум, мин, 最低, 最低价, 最低價, 低, 安値, 저가,
+        adj low, adjusted low""",
+    "Close": """close, close last, close price, closing price, closing, px last, px close, bid close,
+        close bid, bid c, c, mid close, mid c, fechamento, cierre, chiusura, clôture, schluss, schlusskurs,
+        zamknięcie, закрытие, 收盘, 收盘价, 收盤價, 終値, 종가, last, last price, último, dernier,
+        zuletzt, ostatnio, цена, price, trade price, settle, settlement, nav, rate, kurs, obs value,
+        value, mid""",
+    "bid": "bid, bid price, best bid, best bid price, px bid",
+    "ask_open": "ask open, open ask, ask o",
+    "ask_high": "ask high, high ask, ask h",
+    "ask_low": "ask low, low ask, ask l",
+    "ask_close": "ask close, close ask, ask c, ask, ask price, best ask, best ask price, px ask, offer",
+    "spread": "spread",
+    "volume": """tick volume, tickvol, volume, px volume, vol, v, volumen, wolumen, объём, 成交量, 交易量,
+        出来高, 거래량, real volume, quantity, qty, size""",
+    "adj_close": "adj close, adjusted close, close adj, adjusted, 調整後終値, 수정종가",
+    "dividend": "dividend, dividends, dividend amount, div cash, ex dividend",
+    "split": "split, splits, stock splits, split coefficient, split factor, split ratio",
+    "symbol": """symbol, ticker, instrument, pair, currency pair, symbol name, stock, ts code, secid, code,
+        股票代码, 代码, 銘柄コード, 종목코드, asset, name""",
+    "timezone": "timezone",
     "next_open": "next open",
 }
 
@@ -34,7 +50,8 @@ NAMES = {
 def plain(label: str) -> str:
     """The letters of a name, less any unit in brackets: 'Máxima (BRL)' gives 'maxima'."""
     text = re.sub(r"(?<=.)[(\[].*[)\]]", "", unicodedata.normalize("NFKD", label).casefold())
-    return "".join(filter(str.isalpha, text))
+    letters = "".join(filter(str.isalpha, text))
+    return letters if len(letters) > 1 else text.strip("<> ")  # c is the close, and c1 is not
 
 
 _ROLES = {
@@ -44,35 +61,47 @@ _ROLES = {
 
 def find_roles(labels: Sequence[str]) -> dict[str, list[int]]:
     """For each role, the positions of its best name: more than one if that name is there twice."""
-    found = {at: _ROLES[key] for at, label in enumerate(labels) if (key := plain(label)) in _ROLES}
-    if not any(role == "Close" for role, _ in found.values()):
-        found |= _roles_beside_a_symbol(labels)
+    named = {at: _ROLES[key] for at, label in enumerate(labels) if (key := plain(label)) in _ROLES}
     roles: dict[str, list[int]] = {}
-    for at, (role, rank) in sorted(found.items(), key=lambda item: item[1]):
-        if role not in roles or found[roles[role][0]][1] == rank:
+    for at, (role, rank) in sorted(named.items(), key=lambda item: item[1]):
+        if role not in roles or named[roles[role][0]][1] == rank:
             roles.setdefault(role, []).append(at)
     return roles
 
 
-def _roles_beside_a_symbol(labels: Sequence[str]) -> dict[int, tuple[str, int]]:
-    """Names such as AAPL.Close and Close_EURUSD, which rank below every plain name."""
-    found = {}
-    for at, label in enumerate(labels):
-        words = set(re.findall("[a-z]+", label.lower()))
-        roles = [role for role in OHLC if role.lower() in words]
-        if len(roles) == 1 and not words & {"time", "date", "adj", "prev", "previous", "interest"}:
-            found[at] = roles[0], len(_ROLES)
-    return found
+def price_roles(labels: Sequence[str]) -> dict[str, list[int]]:
+    """Like `find_roles`, but where no column is named as the close, the next best stands in."""
+    roles = find_roles(labels)
+    if not roles.keys() & set(OHLC) and "ask_open" in roles:
+        return find_roles([re.sub("(?i)ask", "", label) for label in labels])
+    for stand_in in "adj_close", "bid":
+        if stand_in in roles:
+            roles.setdefault("Close", roles[stand_in])
+    return roles
+
+
+def beside_a_symbol(label: str) -> tuple[str, str]:
+    """The name and the symbol in a label such as AAPL.Close or Close_EURUSD; else the label and nothing."""
+    role = r"(?P<role>open|high|low|close|volume|adjusted|adj[ ._]?close)"
+    for pattern in rf"(?P<symbol>.+?)[ ._:-]+{role}", rf"{role}[ ._:-]+(?P<symbol>.+)":
+        parts = re.fullmatch(pattern, label.strip(), re.IGNORECASE)
+        if parts and plain(parts["symbol"]) not in ("time", "date", "adj", "prev", "previous", "interest"):
+            return parts["role"], parts["symbol"]
+    return label, ""
 
 
 def shortfall(roles: dict[str, list[int]], labels: Sequence[str]) -> str | None:
     """Why these columns do not make one series of bars, if they do not."""
     missing = [role for role in OHLC if role not in roles]
     if "Close" in missing:
-        return "no one column is named as the close (or several symbols have a column each)"
+        return "no column is named as the close (if each is a symbol's, choose with --symbol)"
     if 0 < len(missing) < 3:
         return f"no column is named {' or '.join(missing)}, and bars need all four prices or the close alone"
-    if not missing and plain(labels[roles["Close"][0]]).startswith("adj"):
+    if (
+        not missing
+        and roles["Close"] == roles.get("adj_close")
+        and "adj" not in plain(labels[roles["Open"][0]])
+    ):
         return "the only close is adjusted, which Open, High and Low are not"
     for role in OHLC:
         if len(roles.get(role, ())) > 1:

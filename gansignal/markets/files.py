@@ -1,51 +1,71 @@
 """The one reader of price files, whatever their vendor."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
+from gansignal.markets.columns import plain, price_roles
+from gansignal.markets.frames import read_frame
 from gansignal.markets.history import OHLC
-from gansignal.markets.layout import Layout, find_layout
-from gansignal.markets.rows import Rows, to_rows
-from gansignal.tables.cells import SUMMARY_LABEL, Sheet, read_sheet, refuse_spill
+from gansignal.markets.layout import NAME_THE_COLUMNS, Layout, find_layout
+from gansignal.markets.splitting import PriceTable
+from gansignal.settings.data import DataSettings
+from gansignal.tables.cells import read_cells
 from gansignal.tables.numbers import decimal_mark
+from gansignal.tables.place import Place, printable, shown
 from gansignal.tables.times import is_iso_stamp
 
 
-def read_price_file(path: Path, columns: str | None = None, date_format: str | None = None) -> Rows:
-    """The rows that hold prices, as written: neither sorted, checked nor repaired."""
-    sheet = read_sheet(path)
-    layout = find_layout(sheet, columns)
-    positions = layout.positions
-    sample = {line: row for line, row in sheet.head.items() if line >= layout.first_line}
-    prices = [positions[role] for role in OHLC if role in positions]
+def read_price_file(path: Path, settings: DataSettings) -> PriceTable:
+    sheet = read_cells(path, settings.encoding)
+    if isinstance(sheet, pd.DataFrame):
+        return read_frame(sheet, Place(printable(path), "row"))
+    layout = find_layout(sheet, settings.columns)
+    header, first_row = sheet.head.get(layout.header_line, []), sheet.head[layout.first_line]
+    seen = f"--columns {settings.columns}" if settings.columns else shown(", ".join(header or first_row))
+
+    def refusal(problem: str) -> Exception:
+        line = layout.header_line or layout.first_line
+        return sheet.place.fault(line, f"in {seen}, {problem}. {NAME_THE_COLUMNS}")
+
+    if "date" not in layout.keys:
+        raise refusal("no column holds dates")
+    others = [at for at, label in enumerate(layout.labels) if label and at not in layout.keys.values()]
+    roles, sample = price_roles(layout.labels), sheet.rows_from(layout.first_line)
+    prices = [at for role in OHLC for at in roles.get(role, []) if at in others] or others
     decimal = decimal_mark(sample, prices, sheet.separator, sheet.place)
-    body = _read_body(sheet, layout, decimal, date_format)
-    refuse_spill(body, layout.width, sheet.place)
 
-    cells = pd.DataFrame({role: body[at] for role, at in positions.items()})
-    repeats = _repeated_headers(cells, layout)
-    summary = cells.index[-1:] if SUMMARY_LABEL.fullmatch(str(body.iloc[-1].dropna().iloc[0])) else []
-    if len(repeats) or len(summary):
-        cells = cells.drop([*repeats, *summary])
-    rows = to_rows(cells, sheet.place, decimal, date_format)
-    dropped = {"repeated headers dropped": len(repeats), "summary rows dropped": len(summary)}
-    return rows._replace(symbol=rows.symbol or layout.symbol, dropped=rows.dropped | dropped)
-
-
-def _read_body(sheet: Sheet, layout: Layout, decimal: str, date_format: str | None) -> pd.DataFrame:
-    date, clock = layout.positions["date"], layout.positions.get("time")
-    # As text, a column keeps its leading zeros, and each value that repeats is stored once.
-    if clock is not None:
-        return sheet.body(layout.first_line, decimal, as_text=[date, clock])
-    if date_format:
-        return sheet.body(layout.first_line, decimal, as_text=[date])
-    is_iso = is_iso_stamp("".join(sheet.head[layout.first_line][date:][:1]))
-    return sheet.body(layout.first_line, decimal, as_times=[date] if is_iso else [])
+    stamp = "".join(first_row[layout.keys["date"] :][:1])
+    as_text, as_times = _parsing(layout, stamp, settings.date_format)
+    cells, totals = sheet.body(layout.first_line, len(layout.labels), decimal, as_text, as_times)
+    repeats = _repeated_headers(cells, header, prices)
+    written = {len(re.split("[.,]", row[at])[-1]) for row in sample.values() for at in prices if row[at:]}
+    return PriceTable(
+        cells.drop(repeats) if len(repeats) else cells,
+        layout.labels,
+        layout.owners,
+        layout.keys,
+        sheet.place,
+        refusal,
+        decimal=decimal,
+        dropped={"repeated headers dropped": len(repeats), "summary rows dropped": totals},
+        dotted_dates=bool(re.match(r"\d{4}\.\d\d\.\d\d", stamp)),
+        digits=written.pop() if len(written) == 1 and decimal in "".join(first_row[prices[0] :][:1]) else 0,
+        timezone="UTC" if re.search("gmt|utc", plain(layout.labels[layout.keys["date"]])) else None,
+    )
 
 
-def _repeated_headers(cells: pd.DataFrame, layout: Layout) -> pd.Index:
+def _parsing(layout: Layout, stamp: str, date_format: str | None) -> tuple[list[int], list[int]]:
+    """The columns to read as text, which keeps leading zeros and stores repeats once, and as timestamps."""
+    date, as_text = layout.keys["date"], list(layout.keys.values())
+    if "time" in layout.keys or date_format or re.fullmatch(r"\d{6}", stamp):
+        return as_text, []
+    return [at for at in as_text if at != date], [date] if is_iso_stamp(stamp) else []
+
+
+def _repeated_headers(cells: pd.DataFrame, header: list[str], prices: list[int]) -> pd.Index:
     """Exports that were joined into one file each bring their header."""
-    if not layout.header or cells["Close"].dtype.kind == "f":
+    if not prices or cells[prices[0]].dtype.kind == "f":
         return cells.index[:0]
-    return cells.index[cells["Close"].isin(layout.header[layout.positions["Close"] :][:1])]
+    return cells.index[cells[prices[0]].isin(header[prices[0] :][:1])]

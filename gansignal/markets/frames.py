@@ -1,62 +1,53 @@
-"""Prices that a Python user passes as a DataFrame, or as a Series of closes."""
+"""Prices in a DataFrame, or a Series of closes: a Python user's, or a Parquet or Feather file's."""
 
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.columns import find_roles, shortfall
+from gansignal.markets.columns import find_roles
 from gansignal.markets.history import OHLC
-from gansignal.markets.rows import Rows, to_rows
+from gansignal.markets.splitting import PriceTable
 from gansignal.tables.place import Place
 
-PLACE = Place("The price frame", "position")
 
-
-def read_frame(frame: pd.DataFrame | pd.Series, date_format: str | None) -> Rows:
+def read_frame(frame: pd.DataFrame | pd.Series, place: Place) -> PriceTable:
     if not isinstance(frame, pd.DataFrame | pd.Series):
         raise InputError(
-            f"Prices must be a pandas DataFrame or Series, not {type(frame).__name__}. "
+            f"Prices must be a pandas DataFrame or Series, or a dict of them, not {type(frame).__name__}. "
             "load_prices(path) reads a file."
         )
-    symbol = None
     if isinstance(frame, pd.Series):
-        frame, symbol = frame.to_frame("Close"), frame.name if isinstance(frame.name, str) else None
-    elif isinstance(frame.columns, pd.MultiIndex):
-        frame, symbol = _one_ticker(frame)
-    labels = [str(label) for label in frame.columns]
-    roles = find_roles(labels)
-    if len(labels) == 1 and not roles:
-        roles, symbol = {"Close": [0]}, labels[0]
-    if problem := shortfall(roles, labels):
-        raise InputError(f"{PLACE.name} has the columns {labels[:12]}: {problem}. Rename or drop columns.")
+        is_symbol = isinstance(frame.name, str) and not find_roles([frame.name])
+        frame = frame.to_frame(frame.name if is_symbol else "Close")
+    labels, owners = _names(frame.columns)
+    columns = [column.array for _, column in frame.items()]
 
-    cells = pd.DataFrame({role: frame.iloc[:, found[0]].array for role, found in roles.items()})
-    rows = to_rows(_with_dates(cells, frame.index), PLACE, date_format=date_format)
-    return rows._replace(symbol=rows.symbol or (symbol if symbol and not find_roles([symbol]) else None))
+    def refusal(problem: str) -> Exception:
+        return InputError(f"{place.name} has the columns {labels[:12]}: {problem}. Rename or drop columns.")
+
+    keys = {role: at[0] for role, at in find_roles(labels).items() if role in ("date", "time", "symbol")}
+    if "time" in keys and ("date" not in keys or columns[keys["time"]].dtype.kind == "M"):
+        keys["date"] = keys.pop("time")
+    # Dates come from a DatetimeIndex, else from a column, else from an index of text or date objects.
+    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+        level = level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level
+        if level.dtype.kind == "M":
+            keys = {role: at for role, at in keys.items() if role == "symbol"} | {"date": len(columns)}
+        elif "symbol" in find_roles([str(level.name)]) or frame.index.nlevels > 1:
+            keys.setdefault("date" if "date" in find_roles([str(level.name)]) else "symbol", len(columns))
+        elif level.dtype.kind not in "iuf" or find_roles([str(level.name)]).keys() & {"date", "time"}:
+            keys.setdefault("date", len(columns))
+        columns.append(level.array)
+    dated = [at for at, column in enumerate(columns) if column.dtype.kind == "M"]
+    if "date" not in keys and not dated:
+        raise InputError(f"{place.name} has no dates. Give it a DatetimeIndex, or a column named Date.")
+    keys = {"date": dated[0]} | keys if dated else keys
+    unnamed = [""] * frame.index.nlevels
+    cells = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    return PriceTable(cells, labels + unnamed, owners + unnamed, keys, place, refusal)
 
 
-def _with_dates(cells: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
-    """Dates come from a DatetimeIndex, else from a column, else from an index of text or date objects."""
-    if isinstance(index, pd.PeriodIndex):
-        index = index.to_timestamp()
-    if isinstance(index, pd.DatetimeIndex):
-        return cells.drop(columns="time", errors="ignore").assign(date=index)
-    if "time" in cells and ("date" not in cells or cells["time"].dtype.kind == "M"):
-        return cells.assign(date=cells["time"]).drop(columns="time")
-    if "date" in cells:
-        return cells
-    if index.dtype.kind in "iuf" or isinstance(index, pd.MultiIndex):
-        raise InputError(f"{PLACE.name} has no dates. Give it a DatetimeIndex, or a column named Date.")
-    return cells.assign(date=index)
-
-
-def _one_ticker(frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
-    """yfinance names each column by its price and its ticker, in either order."""
-    levels = [frame.columns.get_level_values(level).astype(str) for level in range(frame.columns.nlevels)]
-    prices = max(levels, key=lambda level: len(find_roles(list(level)).keys() & {*OHLC, "volume"}))
-    symbols = sorted({symbol for level in levels if level is not prices for symbol in level if symbol})
-    if len(symbols) > 1:
-        raise InputError(
-            f"{PLACE.name} has several symbols ({', '.join(symbols[:5])}). "
-            f"Pass one, as in frame.xs({symbols[0]!r}, axis=1, level='Ticker')."
-        )
-    return frame.set_axis(prices, axis=1), symbols[0] if symbols else None
+def _names(columns: pd.Index) -> tuple[list[str], list[str]]:
+    """Each column's label and symbol. yfinance gives both, in either order."""
+    levels = [list(map(str, columns.get_level_values(level))) for level in range(columns.nlevels)]
+    labels = max(levels, key=lambda level: len(find_roles(level).keys() & {*OHLC, "volume"}))
+    return labels, next((level for level in levels if level is not labels), [""] * len(labels))

@@ -12,7 +12,7 @@ import pandas as pd
 OHLC = ["Open", "High", "Low", "Close"]
 ASK = ["ask_open", "ask_high", "ask_low", "ask_close"]
 # The columns that a change of unit, a split or a dividend scales.
-IN_PRICE = [*OHLC, *ASK, "spread", "next_open"]
+IN_PRICE = [*OHLC, *ASK, "spread", "next_open", "adj_close"]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False)

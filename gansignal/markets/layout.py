@@ -1,15 +1,15 @@
 """Where a price file's table starts, and which column is which."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from gansignal.errors import InputError
-from gansignal.markets.columns import find_roles, plain, shortfall
+from gansignal.markets.columns import find_roles, plain, price_roles
 from gansignal.markets.history import OHLC
 from gansignal.tables.cells import Sheet
 from gansignal.tables.clocks import looks_like_clock
-from gansignal.tables.numbers import is_number
-from gansignal.tables.place import shown
+from gansignal.tables.numbers import is_number, parse_number
 from gansignal.tables.times import looks_like_date
 
 NAME_THE_COLUMNS = (
@@ -18,48 +18,39 @@ NAME_THE_COLUMNS = (
 
 
 class Layout(NamedTuple):
-    positions: dict[str, int]
-    """The column of each role in `columns.NAMES` that the file has."""
+    labels: list[str]
+    """One for each column: the header's, those of --columns, or the customary ones."""
+    owners: list[str]
+    """For each column, the symbol that a second row of the header gives it, or nothing."""
+    keys: dict[str, int]
+    """The columns of the date, and of any time and symbol."""
+    header_line: int
+    """0 if there is no header."""
     first_line: int
-    header: list[str]
-    """Empty if there is none."""
-    width: int
-    symbol: str | None
 
 
 def find_layout(sheet: Sheet, columns: str | None) -> Layout:
     header_line, first_line = _find_start(sheet)
-    header, first_row = sheet.head.get(header_line, []), sheet.head[first_line]
-    rows = [row for line, row in sheet.head.items() if line >= first_line]
-    usual_width = sorted(map(len, rows))[len(rows) // 2]
-
+    header, rows = sheet.head.get(header_line, []), list(sheet.rows_from(first_line).values())
+    width = len(header) if header and columns is None else sorted(map(len, rows))[len(rows) // 2]
     if columns is not None:
         labels = re.split("[,;]", columns) if re.search("[,;]", columns) else columns.split()
-        if len(labels) > usual_width:
-            excess = f"there are {usual_width} columns, but --columns {columns} names {len(labels)}."
+        if len(labels) > width:
+            excess = f"there are {width} columns, but --columns {columns} names {len(labels)}."
             raise sheet.place.fault(first_line, f"{excess} {NAME_THE_COLUMNS}")
+        labels = ["" if plain(label) == "skip" else label.strip() for label in labels]
     else:
-        labels = header or _customary_labels(first_row)
-    roles = find_roles(labels)
-    _settle_times(roles, first_row)
-    symbol = None
-    if "Close" not in roles and columns is None:
-        symbol = _take_lone_column_as_close(roles, labels)
-
-    symbol = _ticker(sheet, first_line, roles.get("Close", [])) or symbol
-    problem = shortfall(roles, labels) if "date" in roles else "no column holds dates"
-    if problem:
-        seen = f"--columns {columns}" if columns else shown(", ".join(header or first_row))
-        raise sheet.place.fault(header_line or first_line, f"in {seen}, {problem}. {NAME_THE_COLUMNS}")
-    width = len(header) if header and columns is None else usual_width
-    return Layout({role: found[0] for role, found in roles.items()}, first_line, header, width, symbol)
+        labels = header or _customary_labels(rows)
+    owners = [] if columns else _owners(sheet, header_line, first_line)
+    labels, owners, first_row = ((row + [""] * width)[:width] for row in (labels, owners, rows[0]))
+    return Layout(labels, owners, _find_keys(labels, first_row), header_line, first_line)
 
 
 def _find_start(sheet: Sheet) -> tuple[int, int]:
     """The lines of the header (0 if there is none) and of the first row of data."""
     data = [line for line, row in sheet.head.items() if _is_data(row)]
     wordy = {line: row for line, row in sheet.head.items() if not any(map(_is_value, row))}
-    known = {line: len(find_roles(row)) for line, row in wordy.items() if "Close" in find_roles(row)}
+    known = {line: len(find_roles(row)) for line, row in wordy.items() if "Close" in price_roles(row)}
     header = max(known, key=lambda line: known[line], default=0)
     # Real rows above it make it the header of a second export, pasted below the first.
     if header and sum(line < header for line in data) < 3:
@@ -89,55 +80,70 @@ def _is_data(row: list[str]) -> bool:
     return date is not None and any(is_number(cell) for at, cell in enumerate(row) if at != date)
 
 
-def _ticker(sheet: Sheet, first_line: int, closes: list[int]) -> str | None:
-    """The symbol in the Ticker row that yfinance writes."""
+def _owners(sheet: Sheet, header_line: int, first_line: int) -> list[str]:
+    """The Ticker row that yfinance writes, whose first cell may be empty if there are several symbols."""
+    closes = price_roles(sheet.head.get(header_line, [])).get("Close", [])
+    marks = ("ticker", "symbols", "") if len(closes) > 1 else ("ticker",)
     for line, row in sheet.head.items():
-        if line < first_line and row[0].lower() == "ticker" and "Close" not in find_roles(row):
-            symbols = list(dict.fromkeys(row[at] for at in closes if 0 < at < len(row) and row[at]))
-            if len(symbols) > 1:
-                problem = f"there are several symbols ({', '.join(symbols[:5])}). Save one symbol a file."
-                raise sheet.place.fault(line, problem)
-            return symbols[0] if symbols else None
-    return None
+        if header_line != line < first_line and closes and len(row) > max(closes) and plain(row[0]) in marks:
+            return ["", *row[1:]]
+    return []
 
 
-def _customary_labels(row: list[str]) -> list[str]:
-    """Without a header: [symbol,] date, [time,] then the close alone or open, high, low, close, [volume]."""
+def _customary_labels(rows: list[list[str]]) -> list[str]:
+    """Without a header: [symbol,] date, [time,] and then the prices."""
+    row = rows[0]
     date = next((at for at, cell in enumerate(row) if looks_like_date(cell)), 0)
     labels = ["symbol" if cell and not is_number(cell) else "" for cell in row[:date]] + ["date"]
     rest = [cell for cell in row[date + 1 :] if cell]
     # A bare 170000 could be a time or a price: only a time is far from the prices beside it.
     if rest and looks_like_clock(rest[0]) and (":" in rest[0] or _stands_apart(rest)):
         labels.append("time")
-        rest = rest[1:]
-    return labels + (["close"] if len(rest) == 1 else [*OHLC, "volume"][: len(rest)])
+    count = min(4, date + 1 + len(rest) - len(labels))
+    samples = [
+        [parse_number(cell, "." if "." in cell else ",") for cell in row[len(labels) :][:count]]
+        for row in rows
+    ]
+    return labels + _customary_prices([sample for sample in samples if len(sample) == count], count)
+
+
+def _customary_prices(rows: list[list[float]], count: int) -> list[str]:
+    def mostly(fits: Callable[..., bool]) -> bool:
+        return sum(fits(*row) for row in rows) > 0.9 * len(rows)
+
+    if count == 4:
+        is_customary = mostly(lambda opening, high, low, close: low <= min(opening, close))
+        is_coinbase = mostly(lambda low, high, *ends: low <= min(ends) and max(ends) <= high)
+        order = ["Low", "High", "Open", "Close"] if is_coinbase and not is_customary else OHLC
+        return [*order, "volume"]
+    if count > 1 and mostly(lambda bid, ask, *rest: bid <= ask < 1.01 * bid and not any(rest)):
+        return ["bid", "ask"]
+    if count == 2 and mostly(lambda price, volume: not price / 1.2 < volume < 1.2 * price):
+        return ["close", "volume"]
+    return ["close"] if count == 1 else OHLC[:count]
 
 
 def _stands_apart(cells: list[str]) -> bool:
     return len(cells) >= 5 and len(cells[0]) in (4, 6) and len(cells[0]) != len(re.split("[.,]", cells[1])[0])
 
 
-def _settle_times(roles: dict[str, list[int]], row: list[str]) -> None:
-    """Leave `date` as the column with the days, and `time` only if it holds times of day."""
-    if "time" in roles:
-        date, time = ("".join(row[roles.get(role, [len(row)])[0] :][:1]) for role in ("date", "time"))
-        is_stamp = looks_like_date(time) and not looks_like_clock(time)
-        if "date" not in roles or (is_stamp and ":" not in date):
-            roles["date"] = roles.pop("time")
+def _find_keys(labels: list[str], row: list[str]) -> dict[str, int]:
+    """`date` is the column with the days, and `time` one that holds times of day."""
+    roles = {role: places[0] for role, places in find_roles(labels).items()}
+    keys: dict[str, int] = {role: roles[role] for role in ("date", "time", "symbol") if role in roles}
+    if "time" in keys:
+        is_stamp = looks_like_date(row[keys["time"]]) and not looks_like_clock(row[keys["time"]])
+        if "date" not in keys or (is_stamp and ":" not in row[keys["date"]]):
+            keys["date"] = keys.pop("time")
         elif is_stamp:
-            del roles["time"]
-    if "date" not in roles:
-        taken = {found[0] for found in roles.values()}
-        dates = [at for at, cell in enumerate(row) if at not in taken and looks_like_date(cell)]
+            del keys["time"]
+    if "date" not in keys:
+        # yfinance heads the dates with Price or Ticker.
+        dates = [
+            at
+            for at, cell in enumerate(row)
+            if looks_like_date(cell) and not (at in roles.values() and is_number(cell))
+        ]
         if dates:
-            roles["date"] = dates[:1]
-
-
-def _take_lone_column_as_close(roles: dict[str, list[int]], labels: list[str]) -> str | None:
-    """As in Date,EURJPY. Returns the column's name, which may be a symbol."""
-    dates = roles.get("date", [])
-    free = [at for at, label in enumerate(labels) if label and at not in dates and not find_roles([label])]
-    if len(free) != 1 or roles.keys() & set(OHLC):
-        return None
-    roles["Close"] = free
-    return labels[free[0]]
+            keys = {role: at for role, at in keys.items() if at != dates[0]} | {"date": dates[0]}
+    return keys

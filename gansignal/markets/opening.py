@@ -4,8 +4,9 @@ import numpy as np
 
 from gansignal.errors import InputError
 from gansignal.markets.history import Prices
-from gansignal.markets.market import Market
-from gansignal.markets.sources import Frames, only_one, open_all_prices, period_of
+from gansignal.markets.market import Market, in_one_currency
+from gansignal.markets.offers import Frames
+from gansignal.markets.sources import only_one, open_all_prices, period_of
 from gansignal.settings import Settings
 
 
@@ -21,7 +22,9 @@ def open_market(frame: Frames | None, settings: Settings, *, to_latest: bool = F
 
 def markets_of(histories: list[Prices], settings: Settings, *, to_latest: bool = False) -> list[Market]:
     """With `to_latest`, the period has no default end, and may be the latest bar alone."""
-    return [_in_period(prices, settings, to_latest) for prices in histories]
+    return in_one_currency(
+        [_in_period(prices, settings, to_latest) for prices in histories], settings.account
+    )
 
 
 def _in_period(prices: Prices, settings: Settings, to_latest: bool) -> Market:

@@ -3,72 +3,130 @@
 import numpy as np
 import pandas as pd
 
+from gansignal.markets.calendar import SATURDAY, in_weekend
+from gansignal.markets.checks import HOUR, lacks_open
+from gansignal.markets.history import OHLC
+from gansignal.tables.place import Place
+
 WINDOW = 20
 # The median of |Close - Open| / (High - Low) is about 0.45 in sound bars, and 0.02 in Yahoo's FX bars.
 LATE_CLOSE_BODY = 0.1
 
+Repaired = tuple[pd.DataFrame, dict[str, int]]
 
-def repair_bars(bars: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    """`bars` has Open, High, Low and Close in time order, and may have volume and next_open."""
-    fillers = _fillers(bars)
-    if fillers.any():
-        bars = bars[~fillers]
 
-    late = _late_closes(bars)
-    moved = orphans = 0
-    if late.any():
-        next_open = bars["Open"].shift(-1)
-        if "next_open" in bars and bars["next_open"].iloc[-1] > 0:
-            next_open.iloc[-1] = bars["next_open"].iloc[-1]
-        close = bars["Close"].mask(late, next_open)
-        orphans = int(close.isna().sum())
-        moved = int((close != bars["Close"]).sum()) - orphans
-        bars = bars.assign(Close=close).dropna(subset="Close")
+def with_opens(table: pd.DataFrame) -> Repaired:
+    """A row without an open starts at the previous close. One that has not moved either is a halted day."""
+    if "Open" not in table or (table["Open"] > 0).all():
+        return table, {}
+    lacking, previous = lacks_open(table), table["Close"].shift().fillna(table["Close"])
+    has_range = table["Low"] > 0
+    halted = lacking & ~has_range & (table["Close"] == previous) & (~lacking).cummax()
+    opening = table["Open"].mask(
+        lacking, previous.mask(has_range, previous.clip(table["Low"], table["High"]))
+    )
+    table = table.assign(
+        Open=opening,
+        High=table["High"].where(has_range, np.maximum(opening, table["Close"])),
+        Low=table["Low"].where(has_range, np.minimum(opening, table["Close"])),
+    )
+    counts = {"halted days dropped": halted, "missing opens taken from the close before": lacking & ~halted}
+    return table[~halted], {what: int(rows.sum()) for what, rows in counts.items()}
 
-    bars, widened = widen_ranges(bars)
-    return bars, {
-        "filler bars dropped": int(fillers.sum()),
-        "late closes taken from the next open": moved,
+
+def without_fillers(table: pd.DataFrame) -> Repaired:
+    """Fillers repeat the last close while the market is shut."""
+    times, prices = table["time"], table.filter(OHLC)
+    unmoved = table["Close"] == table["Close"].shift()
+    flat = unmoved & prices.eq(table["Close"], axis=0).all(axis=1)
+    copied = unmoved & prices.eq(prices.shift()).all(axis=1)
+    if not (flat | copied).any():
+        return table, {}
+    # Until prices move on a weekend, a weekend's row can only be a filler, whatever its volume says.
+    weekend = in_weekend(pd.DatetimeIndex(times)) | (times.dt.day_of_week == SATURDAY)
+    has_moved = (~flat & ~copied & in_weekend(pd.DatetimeIndex(times))).cummax()
+    traded = table["volume"] > 0 if "volume" in table else pd.Series(False, table.index)
+    fillers = (flat | copied) & weekend & ~has_moved & ~(traded & (times.diff() < 23 * HOUR))
+
+    if "Open" in table:
+        # A file may begin in closed hours; then its first real bar says whether the feed has volume.
+        has_volume = traded.cummax() | traded.iloc[1:][~flat.iloc[1:]].iloc[:1].any()
+        # Without volume, a quiet minute can be flat, but not an hour, nor the end of Friday.
+        is_shut = times - times.mask(flat).ffill() >= HOUR
+        is_shut |= (times.dt.day_of_week == SATURDAY - 1) & (times.dt.hour >= 21) & ~has_moved
+        # Bars that were made from closes are flat whenever the close is unchanged.
+        has_ranges = (table["High"] - table["Low"] > (table["Close"] - table["Open"]).abs()).cummax()
+        fillers |= flat & ~traded & (has_volume | (is_shut & has_ranges))
+    return table[~fillers], {"filler bars dropped": int(fillers.sum())}
+
+
+def refuse_misreading(table: pd.DataFrame, place: Place) -> None:
+    """A repair that has to touch most of the bars means that their columns were misread."""
+    outside = _outside_their_range(table)
+    if outside.sum() > max(3, len(table) / 2):
+        raise place.fault(
+            int(outside.idxmax()),
+            f"in {outside.sum():,} of {len(table):,} bars the open or close lies outside the range, "
+            "so the columns must be in another order, or only some are adjusted. Name them, as in "
+            "--columns date,low,high,open,close (skip leaves one out).",
+        )
+
+
+def widen_ranges(table: pd.DataFrame) -> Repaired:
+    count = int(_outside_their_range(table).sum())
+    if count:
+        table = table.assign(High=table[OHLC].max(axis=1), Low=table[OHLC].min(axis=1))
+    return table, {"bars widened to hold their open and close": count}
+
+
+def _outside_their_range(table: pd.DataFrame) -> pd.Series:
+    ends = table["Open"], table["Close"]
+    return (np.maximum(*ends) > table["High"]) | (np.minimum(*ends) < table["Low"])
+
+
+def with_true_closes(table: pd.DataFrame) -> Repaired:
+    late = _late_closes(table)
+    if not late.any():
+        return table, {}
+    next_open = table["Open"].shift(-1)
+    if "next_open" in table:
+        next_open.iloc[-1] = table["next_open"].iloc[-1]
+    close = table["Close"].mask(late, next_open)
+    orphans = int(close.isna().sum())
+    return table.assign(Close=close).dropna(subset="Close"), {
+        "late closes taken from the next open": int((close != table["Close"]).sum()) - orphans,
         "last bar dropped for want of a true close": orphans,
-    } | widened
+    }
 
 
-def widen_ranges(bars: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    high = np.maximum(bars["High"], np.maximum(bars["Open"], bars["Close"]))
-    low = np.minimum(bars["Low"], np.minimum(bars["Open"], bars["Close"]))
-    count = int(((high != bars["High"]) | (low != bars["Low"])).sum())
-    return bars.assign(High=high, Low=low), {"bars widened to hold their open and close": count}
-
-
-def _fillers(bars: pd.DataFrame) -> pd.Series:
-    """Flat bars without volume at the previous close, in a feed that does report volume."""
-    if "volume" not in bars:
-        return pd.Series(False, index=bars.index)
-    previous = bars["Close"].shift()
-    idle = bars["volume"] == 0
-    for role in "Open", "High", "Low", "Close":
-        idle &= bars[role] == previous
-    # A file may begin in closed hours; then its first real bar says whether the feed has volume.
-    traded = bars["volume"] > 0
-    opens_with_volume = traded.iloc[1:][~idle.iloc[1:]].iloc[:1].any()
-    return idle & (traded.cummax() | opens_with_volume)
-
-
-def _late_closes(bars: pd.DataFrame) -> pd.Series:
+def _late_closes(table: pd.DataFrame) -> pd.Series:
     """Daily bars without volume whose Close is really the day's open, as in Yahoo's FX prices."""
-    gaps = bars.index.to_series().diff()
-    daily = gaps.between(pd.Timedelta(hours=23), pd.Timedelta(hours=25))
-    if not daily.any():
-        return daily
+    gaps = table["time"].diff()
+    # The first bar is judged by the gap after it, which has passed by the time that it closes.
+    daily = gaps.fillna(gaps.iloc[:2].max()).between(23 * HOUR, 5 * 24 * HOUR)
+    if daily.sum() < 2:
+        return daily & False
     suspect = _mostly(daily)
-    if "volume" in bars:
-        suspect &= _mostly(~(bars["volume"] > 0))
-    ranged = bars[bars["High"] > bars["Low"]]
+    if "volume" in table:
+        suspect &= _mostly(~(table["volume"] > 0))
+    ranged = table[table["High"] > table["Low"]]
     body = (ranged["Close"] - ranged["Open"]).abs() / (ranged["High"] - ranged["Low"])
-    usual_body = body.rolling(WINDOW).median().reindex(bars.index).ffill().bfill()
-    return suspect & (usual_body < LATE_CLOSE_BODY)
+    is_late = body.rolling(WINDOW, min_periods=1).median() < LATE_CLOSE_BODY
+    # A few small bodies can be chance, so the first bars need more of them, unless they are plainly Yahoo's.
+    seen = np.arange(1, len(body) + 1)
+    is_sure = (seen >= WINDOW) | ((seen >= 4) & ((body < LATE_CLOSE_BODY).cumsum() >= 2 + seen / 2))
+    if "volume" in table:
+        is_sure |= ((ranged["volume"] == 0) & ((body == 0) | _were_float32(ranged[OHLC]))).cummin()
+    return suspect & (is_late & is_sure).astype(float).reindex(table.index).ffill().eq(1)
+
+
+def _were_float32(prices: pd.DataFrame) -> pd.Series:
+    """As Yahoo's are: 140.769 comes as 140.768997."""
+    return (prices - prices.astype("float32")).abs().lt(1e-6).all(axis=1) & prices.ne(prices.round(5)).any(
+        axis=1
+    )
 
 
 def _mostly(flags: pd.Series) -> pd.Series:
-    """Over the window up to each bar. Bars before the first full window follow it."""
-    return flags.astype("float64").rolling(WINDOW).mean().bfill() >= 0.5
+    """Over the window up to each bar."""
+    return flags.astype("float64").rolling(WINDOW, min_periods=1).mean() >= 0.5

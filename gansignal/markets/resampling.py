@@ -1,5 +1,6 @@
 """Longer bars from finer ones."""
 
+import datetime
 import re
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.calendar import DAY, SATURDAY, in_weekend
+from gansignal.markets.history import ASK, OHLC
+from gansignal.markets.hours import TradingHours
 
 _UNITS = {
     "s": ("s", "sec", "second"),
@@ -20,6 +24,12 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400, "W": 604_800, "M": 2_629_74
 # numpy's weeks begin on Thursday; the currency market's begin on Sunday.
 _SUNDAY = np.timedelta64(3, "D")
 
+# A column that is not named here gives a long bar its last value.
+_GATHERING = dict(zip(OHLC + ASK, ["first", "max", "min", "last"] * 2, strict=True)) | {
+    "volume": "sum",
+    "spread": "min",  # as MetaTrader does
+}
+
 
 class BarLength(NamedTuple):
     multiple: int
@@ -30,11 +40,39 @@ class BarLength(NamedTuple):
     def duration(self) -> pd.Timedelta:
         return pd.Timedelta(seconds=self.multiple * _SECONDS[self.unit])
 
-    def bounds(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The start and end of the bar around each time, counted from 1970 so that no file moves them."""
+    def starts(self, times: np.ndarray) -> np.ndarray:
+        """The start of the bar around each time, counted from 1970 so that no file moves it."""
         shift = _SUNDAY if self.unit == "W" else np.timedelta64(0, "D")
-        starts = (times - shift).astype(f"datetime64[{self.multiple}{self.unit}]")
-        return starts.astype(times.dtype) + shift, (starts + 1).astype(times.dtype) + shift
+        return (times - shift).astype(f"datetime64[{self.multiple}{self.unit}]").astype(times.dtype) + shift
+
+
+class Stamping:
+    """Which long bar a time belongs to."""
+
+    def __init__(self, length: BarLength, day_start: datetime.timedelta, times: pd.DatetimeIndex) -> None:
+        self.length = length
+        # A day that starts in the evening bears the next day's date.
+        self.shift = DAY - day_start if day_start >= DAY / 2 else -pd.Timedelta(day_start)
+        times = times + self.shift
+        self.has_hours = length.duration >= DAY and (np.diff(times[:100].to_numpy()) < DAY / 2).any()
+        # The weekends that the prices span speak for the earlier and later ones.
+        self.first, self.last = _weekend_of(times[:1] + 3 * DAY)[0], _weekend_of(times[-1:] - 3 * DAY)[0]
+        self.open_weekends = np.unique(_weekend_of(times[in_weekend(times)]))
+
+    def __call__(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        times = times + self.shift
+        if self.has_hours:
+            # Where the market shuts at weekends, Sunday evening is Monday's and Saturday morning Friday's.
+            is_shut = ~np.isin(np.clip(_weekend_of(times), self.first, self.last), self.open_weekends)
+            towards = np.select([times.day_of_week == SATURDAY, times.day_of_week == SATURDAY + 1], [-1, 1])
+            times = times + (towards * is_shut).astype("timedelta64[D]")
+        starts = pd.DatetimeIndex(self.length.starts(times.to_numpy()), name="time").as_unit("us")
+        return starts if self.length.duration >= DAY else starts - self.shift
+
+
+def _weekend_of(times: pd.DatetimeIndex) -> np.ndarray:
+    """The number of the nearest weekend: weeks from Thursday, as numpy counts them."""
+    return times.to_numpy().astype("datetime64[W]").astype("int64")
 
 
 def parse_length(text: str) -> BarLength:
@@ -49,30 +87,36 @@ def parse_length(text: str) -> BarLength:
     raise InputError(f"resample cannot be {text!r}: give a bar's length, such as 15min, 4h, 1D, 1W or 1mo.")
 
 
-def resample_bars(bars: pd.DataFrame, length: str, name: str) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Bars stamped at their start. The last is kept only if the finer bars reach its end."""
-    target = parse_length(length)
-    gaps = bars.index.to_series().diff().dropna()
-    if gaps.empty:
+def resample_bars(
+    table: pd.DataFrame, length: str, day_start: datetime.timedelta, are_ticks: bool, name: str
+) -> tuple[pd.DataFrame, Stamping | None, dict[str, int]]:
+    """The last bar is kept only if it is finished. Bars that have that length already get no Stamping."""
+    target, times = parse_length(length), table.index
+    if len(times) < 2:
         raise InputError(f"{name} has one bar, too few to resample. Give more prices.")
-    step = gaps.quantile(0.25, interpolation="lower")  # weekends and missing bars only lengthen gaps
+    step = times.to_series().diff().quantile(0.25, interpolation="lower")  # closed hours only lengthen gaps
     ratio = target.duration / step
-    if abs(ratio - 1) < (0.1 if target.unit == "M" else 1e-9):
-        return bars, {}
-    if ratio < 1 or (target.unit != "M" and ratio % 1):
+    if not are_ticks and abs(ratio - 1) < (0.1 if target.unit == "M" else 1e-9):
+        return table, None, {}
+    if not are_ticks and (ratio < 1 or (target.unit != "M" and ratio % 1)):
         raise InputError(
             f"The bars of {name} are {_in_words(step)} long, so they cannot make bars of {length}. "
             "Resample to a whole multiple of that, or use finer prices."
         )
-    starts, ends = target.bounds(bars.index.to_numpy())
-    longer = bars.groupby(pd.DatetimeIndex(starts, name="time")).agg(
-        {"Open": "first", "High": "max", "Low": "min", "Close": "last"}
-    )
-    if bars.index[-1] + step >= ends[-1]:
-        return longer, {}
+    stamp_of = Stamping(target, day_start, times)
+    longer = table.groupby(stamp_of(times)).agg({name: _GATHERING.get(name, "last") for name in table})
+
+    # It is finished if the next of the finer bars, by the market's usual hours, would begin another.
+    if are_ticks:
+        times = times.floor("5min").unique()
+    following = TradingHours(times).after(times[-1])
+    # Of ticks, only a close says so: another may come in the day's last second.
+    has_closed = following[0] - times[-1] > DAY / 24 and len(longer) > 1 and target.duration >= DAY
+    if stamp_of(following)[0] > longer.index[-1] and (has_closed or not are_ticks):
+        return longer, stamp_of, {}
     if len(longer) == 1:
         raise InputError(f"{name} does not fill one bar of {length}. Resample to shorter bars.")
-    return longer.iloc[:-1], {"unfinished last bar dropped": 1}
+    return longer.iloc[:-1], stamp_of, {"unfinished last bar dropped": 1}
 
 
 def _in_words(step: pd.Timedelta) -> str:

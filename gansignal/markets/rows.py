@@ -1,66 +1,177 @@
-"""Cells of known roles as rows of times and numbers: the form that files, frames and downloads share."""
+"""One symbol's cells as rows of times and numbers, as written: neither sorted, checked nor repaired."""
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.history import OHLC
-from gansignal.tables.numbers import to_numbers
+from gansignal.markets.columns import plain, price_roles, shortfall
+from gansignal.markets.history import ASK, OHLC
+from gansignal.markets.splitting import PriceTable
+from gansignal.tables.numbers import decimals, number_flaws, to_numbers, typed
 from gansignal.tables.place import Place, shown
 from gansignal.tables.times import parse_times
+
+EVENTS = ["adj_close", "dividend", "split"]
+# Other columns keep their names, unless that would give them one of these roles.
+RESERVED = {*OHLC, *ASK, *EVENTS, "volume", "spread", "adjustment", "next_open", "time", "offset"}
+_UNSPLIT = r"\d.*(?:[;|\t]|\d,)\s*\d"
+_MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
 
 
 class Rows(NamedTuple):
     table: pd.DataFrame
-    """By line, as written: time, offset, Close, and any of Open, High, Low, volume and next_open."""
+    """By line: time, offset, Close, whichever of `RESERVED` the source has, and its other columns."""
+    flaws: pd.Series
+    """By line, what to say of a cell that could not be read. It matters only if the run needs the row."""
     place: Place
-    symbol: str | None
     dropped: dict[str, int]
+    digits: int
+    are_ticks: bool
+    metatrader: bool
+    timezone: str | None
 
 
-def to_rows(cells: pd.DataFrame, place: Place, decimal: str = ".", date_format: str | None = None) -> Rows:
-    """`cells` has a column for each role, and its lines as its index."""
-    roles = [role for role in OHLC if role in cells]
-    table = pd.DataFrame({role: to_numbers(cells[role], decimal, role, place) for role in roles})
-    priceless = table.isna().all(axis=1)
+def to_rows(source: PriceTable, date_format: str | None) -> Rows:
+    place, decimal, labels = source.place, source.decimal, source.labels
+    roles = _roles(source)
+    cells = source.cells
+    table = pd.DataFrame({role: to_numbers(cells[roles[role]], decimal) for role in OHLC if role in roles})
+    _add_quotes(table, source, roles)
+    _add_events(table, source, roles)
+
+    priceless = table["Close"].isna()
+    if "Open" in table:
+        priceless = (table["Close"].fillna(0) == 0) & ~(table["Open"].abs() > 0)
     if priceless.all():
         raise InputError(f"{place.name} holds no prices. Export or download them again.")
+    needless = priceless & ~(table.filter(["dividend", "split"]) > 0).any(axis=1)
+    if needless.any():
+        _refuse_unsplit_rows(cells.loc[needless, source.keys["date"]], place)
+        table, cells = table[~needless], cells[~needless]
     if priceless.any():
-        _refuse_unsplit_rows(cells.loc[priceless, "date"], place)
-        table, cells = table[~priceless], cells[~priceless]
+        table["Close"] = table["Close"].mask(priceless)
 
-    symbol = _only_symbol(cells["symbol"], place) if "symbol" in cells else None
-    table[["time", "offset"]] = parse_times(cells["date"], cells.get("time"), date_format, place)
-    if "volume" in cells:
-        table["volume"] = _volumes(cells["volume"])
-    if "next_open" in cells:
-        table["next_open"] = to_numbers(cells["next_open"], decimal, "next_open", place)
-    return Rows(table, place, symbol, {"rows without prices dropped": int(priceless.sum())})
+    clocks = cells[source.keys["time"]] if "time" in source.keys else None
+    times = parse_times(cells[source.keys["date"]], clocks, date_format, place)
+    checked = [role for role in [*OHLC, "dividend"] if role in table]
+    flaws = [number_flaws(table[role], cells[roles[role]], decimal, role) for role in checked]
+    digits = max(decimals(table[role].to_numpy()) for role in OHLC if role in table)
+    metatrader = source.dotted_dates or bool({"tickvol", "tickvolume"} & set(map(plain, labels)))
+    if metatrader:
+        digits = max(digits, source.digits)  # a point is the last digit, even where it is always 0
+    if "volume" in roles:
+        table["volume"] = _volumes(cells[roles["volume"]], decimal)
+    if "spread" in roles:
+        _add_spread(table, to_numbers(cells[roles["spread"]], decimal), digits)
+    table = table.assign(time=times.time, offset=times.offset)
+
+    used = {at for role, at in roles.items() if role in table}
+    others: dict[str, pd.Series] = {}
+    for at, label in enumerate(labels):
+        if label and at not in used:
+            name = f"{label}_{at + 1}" if label in RESERVED or label in others else label
+            others[name] = typed(cells[at], decimal)
+    named_zone = next(iter(cells[roles["timezone"]].dropna()[-1:]), None) if "timezone" in roles else None
+    return Rows(
+        pd.concat([table, pd.DataFrame(others, table.index)], axis=1),
+        pd.concat([*flaws, times.flaws]),
+        place,
+        source.dropped | {"rows without prices dropped": int(priceless.sum())},
+        digits,
+        _are_ticks(table, "bid" in roles),
+        metatrader,
+        # MetaTrader passes its server's clock off as Unix time.
+        None if metatrader else named_zone or times.zone or source.timezone,
+    )
+
+
+def _roles(source: PriceTable) -> dict[str, int]:
+    named = price_roles(source.labels)
+    if problem := shortfall(named, source.labels):
+        raise source.refusal(problem)
+    roles = {role: places[0] for role, places in named.items()}
+    if not roles.keys() >= set(OHLC):
+        roles = {role: at for role, at in roles.items() if role not in OHLC[:3]}
+    # A currency's ticks have a column for trades, and no trades.
+    if "bid" in roles and not (to_numbers(source.cells[roles["Close"]].iloc[:200], source.decimal) > 0).any():
+        roles["Close"] = roles["bid"]
+    # Of yfinance's tables, the one without Adj Close has dividends in its prices already.
+    names = {plain(source.labels[at]) for at in roles.values()}
+    is_adjusted = roles.get("adj_close") == roles["Close"] or (
+        {"dividends", "stocksplits"} <= names
+        and source.cells[roles.get("adj_close", roles["Close"])].equals(source.cells[roles["Close"]])
+    )
+    return {role: at for role, at in roles.items() if not (is_adjusted and role in ("adj_close", "dividend"))}
+
+
+def _add_quotes(table: pd.DataFrame, source: PriceTable, roles: dict[str, int]) -> None:
+    def quotes(role: str) -> pd.Series:
+        numbers = to_numbers(source.cells[roles[role]], source.decimal)
+        return numbers.where(np.isfinite(numbers) & (numbers > 0))
+
+    for role in *ASK, "adj_close", "next_open":
+        if role in roles:
+            table[role] = quotes(role)
+    if "bid" in roles and "ask_close" in roles:
+        bid, ask = quotes("bid"), table["ask_close"]
+        # A tick may leave out the side that has not changed.
+        quoted = bid.notna() | ask.notna()
+        bid, ask = bid.ffill(), ask.ffill()
+        if roles["bid"] == roles["Close"]:
+            table["Close"] = table["Close"].replace(0, np.nan).fillna(bid.where(quoted))
+        table["ask_close"] = ask + (table["Close"] - bid)
+
+
+def _add_events(table: pd.DataFrame, source: PriceTable, roles: dict[str, int]) -> None:
+    if "dividend" in roles:
+        cells = source.cells[roles["dividend"]]
+        if cells.dtype.kind == "O":
+            cells = cells.replace(r" [A-Z]{3}$", "", regex=True)  # 0.24 USD
+        table["dividend"] = to_numbers(cells, source.decimal)
+    if "split" in roles:
+        cells = source.cells[roles["split"]]
+        ratios = to_numbers(cells, source.decimal)
+        if cells.dtype.kind == "O":
+            shares = (
+                cells.astype(str).str.extract(r"(\d+\.?\d*) ?(?:[:/]|-?for-?) ?(\d+\.?\d*)").astype(float)
+            )
+            ratios = (shares[0] / shares[1]).fillna(ratios)
+        table["split"] = ratios.where(np.isfinite(ratios) & (ratios != 1))
+
+
+def _add_spread(table: pd.DataFrame, spread: pd.Series, digits: int) -> None:
+    """Whole numbers are MetaTrader's points. Others are a cost only if a tiny share of the price."""
+    if (spread.dropna() % 1 == 0).all() and not (spread < 0).any():
+        table["spread"] = spread / 10**digits
+    elif 0 < (spread / table["Close"]).median() < 0.002 and spread.min() >= 0:
+        table["spread"] = spread.where(np.isfinite(spread))
+
+
+def _volumes(cells: pd.Series, decimal: str) -> pd.Series:
+    """65.59K too. What cannot be read counts as unknown."""
+    if cells.dtype.kind == "O":
+        text = cells.astype(str).str.strip()
+        multiple = text.str[-1:].map(_MULTIPLES).astype(float).fillna(1)
+        cells = to_numbers(text.str.rstrip("".join(_MULTIPLES)), decimal) * multiple
+    return to_numbers(cells, decimal).replace(np.inf, np.nan)
+
+
+def _are_ticks(table: pd.DataFrame, has_bid: bool) -> bool:
+    """Single prices that come at no steady pace, less than a minute or so apart."""
+    head = table.iloc[:1000]
+    if "Open" in head and (head["High"] > head["Low"]).any():
+        return False
+    times = head["time"].dropna()
+    gaps = times.diff().abs().iloc[1:]
+    is_steady = gaps.min() > pd.Timedelta(0) and (gaps == gaps.min()).mean() > 0.5
+    has_seconds = (times != times.dt.floor("min")).mean() > 0.5
+    return bool(has_seconds and gaps.median() < pd.Timedelta(hours=1) and (has_bid or not is_steady))
 
 
 def _refuse_unsplit_rows(dates: pd.Series, place: Place) -> None:
     """A row with another separator lands whole in one cell, and only seems to have no prices."""
-    unsplit = dates.astype(str).str.match(r"\d.*(?:[;|\t]|\d,)\s*\d")
-    if unsplit.any():
-        line = int(unsplit.idxmax())
-        raise place.fault(line, f"{shown(dates[line])} has another separator than the other rows. Change it.")
-
-
-def _only_symbol(cells: pd.Series, place: Place) -> str | None:
-    symbols = cells.dropna().drop_duplicates().astype(str).str.strip().str.upper().drop_duplicates()
-    if len(symbols) > 1:
-        raise place.fault(
-            symbols.index[1],
-            f"there are several symbols: {shown(symbols.iloc[1])} follows {shown(symbols.iloc[0])}. "
-            "Keep the rows of one symbol.",
-        )
-    return symbols.iloc[0] if len(symbols) else None
-
-
-def _volumes(cells: pd.Series) -> pd.Series:
-    """Repairs ask only whether anything was traded, so text such as 65.59K counts as 1."""
-    if cells.dtype.kind in "fiu":
-        return cells.astype("float64")
-    text = cells.astype(str)
-    return text.str.contains("[1-9]").astype("float64").where(text.str.contains(r"\d"))
+    if dates.dtype.kind == "O":
+        for line, cell in dates[dates.astype(str).str.match(_UNSPLIT)].items():
+            raise place.fault(line, f"{shown(cell)} has another separator than the other rows. Change it.")

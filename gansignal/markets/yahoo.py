@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import uuid
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from gansignal.errors import InputError
 from gansignal.markets.checks import impossible_rows
 from gansignal.markets.history import OHLC
 from gansignal.markets.symbols import exact_pair
+from gansignal.tables.place import printable
 
 INTERVALS = {
     **{f"{minutes}m": pd.offsets.Minute(minutes) for minutes in (1, 2, 5, 15, 30, 60, 90)},
@@ -41,29 +43,66 @@ def kept_download(ticker: str, interval: str, cache_dir: str, refresh: bool) -> 
             f"Yahoo has no interval {interval!r}. Choose one of {', '.join(INTERVALS)}; "
             "--resample builds others from these."
         )
-    path = Path(cache_dir).expanduser() / f"yahoo_{ticker}_{interval}.csv"
+    path = Path(cache_dir) / f"yahoo_{ticker}_{interval}.csv"
     try:
         if refresh or not path.exists():
             asked_at = pd.Timestamp.now("UTC")
             bars = finished_bars(_download(ticker, interval), interval, asked_at)
             if impossible_rows(bars).all():
                 raise _no_prices(ticker, interval)
-            _write_whole(bars, path)
+            _write_whole(_with_kept_bars(bars, path, ticker) if path.exists() else bars, path)
     except OSError as error:
         raise InputError(
-            f"The download cannot be kept in {path.parent}: {error.strerror}. Choose another --cache-dir."
+            f"The download cannot be kept in {printable(path.parent)}: {error.strerror}. "
+            "Choose another --cache-dir."
         ) from None
     return path
 
 
 def finished_bars(history: pd.DataFrame, interval: str, now: pd.Timestamp) -> pd.DataFrame:
     """Each with the open that followed it, which is final even while its own bar is still forming."""
-    bars = history[[*OHLC, "Volume"]].assign(next_open=history["Open"].shift(-1))
+    bars = history[[*OHLC, "Volume"]].assign(next_open=history["Open"].shift(-1), **_events(history))
     length = INTERVALS[interval]
     if isinstance(length, pd.offsets.Tick):
         return bars[bars.index + length <= now]
     # Days end at the exchange's midnight, however many hours a change of clocks gives them.
     return bars[bars.index.tz_localize(None) + length <= now.tz_convert(bars.index.tz).tz_localize(None)]
+
+
+def _events(history: pd.DataFrame) -> dict[str, pd.Series]:
+    columns = history.reindex(columns=["Dividends", "Stock Splits"], fill_value=0.0)
+    return {"dividend": columns["Dividends"], "split": columns["Stock Splits"]}
+
+
+def _with_kept_bars(bars: pd.DataFrame, path: Path, ticker: str) -> pd.DataFrame:
+    """Yahoo serves only the latest intraday bars. The others stay, in today's shares, as Yahoo's own are."""
+    try:
+        kept = pd.read_csv(path, index_col="time")
+        kept = kept.drop(columns="timezone", errors="ignore").astype(float)
+        kept.index = pd.to_datetime(kept.index, utc=True, format="ISO8601").tz_convert(bars.index.tz)
+        kept = kept.rename(columns={name.lower(): name for name in bars}).loc[~kept.index.duplicated()]
+        overlap = (kept["Close"] / bars["Close"]).median()
+    except (ValueError, KeyError):
+        shutil.copy(path, path.with_suffix(f".{uuid.uuid4().hex[:8]}.damaged"))
+        return bars
+    others = kept[(kept.index < bars.index[0]) | (kept.index > bars.index[-1])].copy()
+    if others.empty:
+        return bars
+    # The daily bars know the events that neither part does.
+    needs_events = pd.isna(overlap) or "dividend" not in kept
+    daily = _events(_download(ticker, "1d")) if needs_events else {}
+    shares = overlap
+    if pd.isna(overlap):
+        shares = daily["split"][(daily["split"] > 0) & (daily["split"].index > kept.index[-1])].prod()
+    if abs(shares - 1) > 0.005:
+        others[others.columns.intersection([*OHLC, "next_open", "dividend"])] /= shares
+        others["Volume"] = (others["Volume"] * shares).round()
+    joined = pd.concat([others, bars]).sort_index().reindex(columns=bars.columns)
+    for name, events in daily.items():
+        events = events[(events != 0) & (events.index >= joined.index[0].normalize())]
+        by_bar = events.groupby(joined.index.searchsorted(events.index))
+        joined[name] = (by_bar.prod() if name == "split" else by_bar.sum()).reindex(range(len(joined))).array
+    return joined.fillna({"dividend": 0, "split": 0})
 
 
 def _download(ticker: str, interval: str) -> pd.DataFrame:
@@ -74,7 +113,7 @@ def _download(ticker: str, interval: str) -> pd.DataFrame:
     hidden, debug.hide_exceptions = debug.hide_exceptions, False
     yfinance.data.YfData.cache_get.cache_clear()
     try:
-        history = yfinance.Ticker(ticker).history("max", interval, auto_adjust=False, actions=False)
+        history = yfinance.Ticker(ticker).history("max", interval, auto_adjust=False, actions=True)
     except Exception as error:  # its failures share no base class
         raise _explained(error, ticker, interval) from error
     finally:
@@ -112,7 +151,8 @@ def _write_whole(bars: pd.DataFrame, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        bars.rename(columns=str.lower).to_csv(draft, index_label="time", lineterminator="\n")
+        table = bars.rename(columns=str.lower).assign(timezone=str(bars.index.tz))
+        table.to_csv(draft, index_label="time", lineterminator="\n")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
-"""A text file or a workbook as cells that know their line, whatever the cells mean."""
+"""A file as cells that know their line, whatever the cells mean."""
 
 import csv
+import io
 import itertools
 import re
 import warnings
@@ -8,22 +9,20 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import pandas as pd
 from pandas.errors import DtypeWarning, ParserError
 from python_calamine import CalamineError, CalamineWorkbook
 
 from gansignal.errors import InputError
 from gansignal.tables.numbers import BLANKS
-from gansignal.tables.place import Place
+from gansignal.tables.place import Place, printable
+from gansignal.tables.unpacking import MAX_BYTES, refuse_excess, unpacked
 
-SUMMARY_LABEL = re.compile(r"\s*(grand )?(totals?|sum|summe|average|mean):?\s*", re.IGNORECASE)
-MAX_TEXT_BYTES = 2_000_000_000
-MAX_WORKBOOK_BYTES = 200_000_000
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum|summe|average|mean):?\s*", re.IGNORECASE)
 MAX_COLUMNS = 2_000
 HEAD_LINES = 200
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1250", "cp1251"]
+HEAD_BYTES = 1_000_000
 # In order of preference: commas and spaces also occur inside numbers and dates.
 SEPARATORS = "\t;|, "
 
@@ -33,19 +32,27 @@ class Sheet:
     place: Place
     head: dict[int, list[str]]
     """The first rows that hold anything, by line number: enough to work out the layout from."""
-    content: Path | pd.DataFrame
+    content: bytes | pd.DataFrame
     """A text file, or a workbook's cells."""
     separator: str | None = None
     encoding: str | None = None
 
+    def rows_from(self, first_line: int) -> dict[int, list[str]]:
+        return {line: row for line, row in self.head.items() if line >= first_line}
+
     def body(
-        self, first_line: int, decimal: str, as_text: Collection[int] = (), as_times: Collection[int] = ()
-    ) -> pd.DataFrame:
-        """The rows from `first_line` on that hold anything, by line number and column position.
+        self,
+        first_line: int,
+        width: int,
+        decimal: str,
+        as_text: Collection[int] = (),
+        as_times: Collection[int] = (),
+    ) -> tuple[pd.DataFrame, int]:
+        """The rows from `first_line` on, by line and column position, and the count of totals left out.
 
         A column of `as_times` becomes timestamps if it is all spelled alike, and otherwise stays text.
         """
-        if isinstance(self.content, Path):
+        if isinstance(self.content, bytes):
             cells = self._parse(self.content, first_line, decimal, as_text, as_times)
         else:
             cells = self.content.loc[first_line:]
@@ -53,13 +60,25 @@ class Sheet:
         # Ruling rows out by their numbers first spares a slow pass over all of the text.
         doubtful = cells[cells.select_dtypes("number").isna().all(axis=1)]
         empty = doubtful.index[doubtful.isna().all(axis=1)]
-        return cells.drop(empty) if len(empty) else cells
+        cells = cells.drop(empty) if len(empty) else cells
+        # Values beyond the last column mean that a separator has split a cell, and shifted the rest.
+        spilled = cells.iloc[:, width:].notna().any(axis=1)
+        if spilled.any():
+            raise self.place.fault(
+                int(spilled.idxmax()),
+                f"the row has more cells than the table's {width} columns. "
+                "Put numbers that hold the separator in quotes, or name every column.",
+            )
+        totals = sum(
+            bool(_TOTAL.fullmatch(str(label))) for label in cells.iloc[-1:].stack().dropna().iloc[:1]
+        )
+        return cells.iloc[: len(cells) - totals].reindex(columns=range(width)), totals
 
     def _parse(
-        self, path: Path, first_line: int, decimal: str, as_text: Collection[int], as_times: Collection[int]
+        self, text: bytes, first_line: int, decimal: str, as_text: Collection[int], as_times: Collection[int]
     ) -> pd.DataFrame:
         try:
-            with path.open(encoding=self.encoding) as file, warnings.catch_warnings():
+            with _decoded(text, self.encoding) as file, warnings.catch_warnings():
                 warnings.simplefilter("ignore", DtypeWarning)
                 # Not skiprows, which loses a row after an empty line that ends in a bare CR.
                 for _ in range(first_line - 1):
@@ -83,43 +102,73 @@ class Sheet:
                 raise self.place.fault(
                     first_line + int(unclosed[1]), "a quote is never closed. Remove it."
                 ) from None
-            raise _not_a_table(self.place.name) from None
+            raise _not_a_table(self.place) from None
         return cells.set_axis(pd.RangeIndex(first_line, first_line + len(cells)))
 
 
-def read_sheet(path: Path) -> Sheet:
-    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
-    limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES
+def read_cells(path: Path, encoding: str | None = None) -> Sheet | pd.DataFrame:
+    """Parquet and Feather know their names and types, and need no more than a DataFrame."""
+    content, is_workbook = unpacked(path)
+    place = Place(printable(path))
+    if content.startswith((b"PAR1", b"ARROW1")):
+        return _read_arrow(content, place)
     try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise InputError(f"{path} is not a file. Name one CSV, text or xlsx file.")
-        if size > limit:
-            raise InputError(
-                f"{path} has {size / 1e6:,.0f} MB, and the limit is {limit / 1e6:,.0f} MB. Export fewer rows."
-            )
-        sheet = _read_workbook(path) if is_workbook else _read_text(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
-    except (csv.Error, CalamineError):
-        raise _not_a_table(path) from None
+        sheet = _read_workbook(content, place) if is_workbook else _read_text(content, encoding, place)
+    except CalamineError:
+        raise _not_a_table(place) from None
     if not sheet.head:
-        raise _not_a_table(path)
+        raise _not_a_table(sheet.place)
     if max(map(len, sheet.head.values())) > MAX_COLUMNS:
-        raise InputError(f"{path} has more than {MAX_COLUMNS:,} columns, the limit. Export fewer.")
+        raise InputError(f"{place.name} has more than {MAX_COLUMNS:,} columns, the limit. Export fewer.")
     return sheet
 
 
-def _read_text(path: Path) -> Sheet:
-    # Tables of figures look like noise to the library, hence the lax threshold.
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in (start := str(decoded)[:1_000_000]):
-        raise _not_a_table(path)
-    lines = re.split("\r\n|\r|\n", start, maxsplit=HEAD_LINES)[:HEAD_LINES]
-    separator = _find_separator(lines)
-    # Line by line, so that a stray quote in a title cannot swallow the header.
-    head = _head(next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
-    return Sheet(Place(str(path)), head, path, separator, decoded.encoding)
+def _read_arrow(content: bytes, place: Place) -> pd.DataFrame:
+    import pyarrow
+    from pyarrow import dataset
+
+    form = dataset.ParquetFileFormat() if content.startswith(b"PAR1") else dataset.IpcFileFormat()
+    try:
+        file = form.make_fragment(pyarrow.py_buffer(content))
+        refuse_excess(
+            8 * file.count_rows() * len(file.physical_schema), MAX_BYTES, f"{place.name}, unpacked,"
+        )
+        return file.to_table().to_pandas(date_as_object=False)
+    except (pyarrow.ArrowException, OSError):
+        raise _not_a_table(place) from None
+
+
+def _read_text(content: bytes, encoding: str | None, place: Place) -> Sheet:
+    if encoding is None:
+        # Only the words tell an encoding, and the figures would drown them.
+        words = re.sub(rb'[-\d.,;:/"\s]{4,}', b" ", content[:HEAD_BYTES])
+        encoding = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)[
+            "encoding"
+        ]
+        if not content.isascii() and not str(encoding).lower().startswith("utf"):
+            place = place._replace(
+                hint="If its letters were misread, give --encoding, such as cp1252 or gbk."
+            )
+    try:
+        start = _decoded(content, encoding).read(HEAD_BYTES).removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        problem = f"it cannot be read as {encoding!r}. Give an --encoding such as utf-8, cp1252 or shift_jis."
+        raise place.fault(None, problem) from None
+    if "\0" in start:
+        raise _not_a_table(place)
+    lines = start.split("\n", HEAD_LINES)[:HEAD_LINES]
+    try:
+        separator = _find_separator(lines)
+        # Line by line, so that a stray quote in a title cannot swallow the header.
+        head = _head(next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
+    except csv.Error:
+        raise _not_a_table(place) from None
+    return Sheet(place, head, content, separator, encoding)
+
+
+def _decoded(text: bytes, encoding: str | None) -> io.TextIOWrapper:
+    """A byte that makes no sense spoils only its own cell, which is refused if it matters."""
+    return io.TextIOWrapper(io.BytesIO(text), encoding or "utf-8", errors="replace")
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -133,9 +182,9 @@ def _find_separator(lines: list[str]) -> str:
     return sniffer.sniff(typical[:2000], SEPARATORS).delimiter
 
 
-def _read_workbook(path: Path) -> Sheet:
+def _read_workbook(content: bytes, place: Place) -> Sheet:
     """The sheet with most figures."""
-    with CalamineWorkbook.from_path(path) as book:
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
         pages = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in book.sheet_names
@@ -146,11 +195,11 @@ def _read_workbook(path: Path) -> Sheet:
     twins = [other for other, header in headers.items() if header and header == headers[name]]
     if len(twins) > 1:
         raise InputError(
-            f"{path} has the same columns on sheets {twins[0]!r} and {twins[1]!r}. "
+            f"{place.name} has the same columns on sheets {twins[0]!r} and {twins[1]!r}. "
             "Save the one that you want as a file of its own."
         )
     cells = pd.DataFrame(pages[name], index=pd.RangeIndex(1, len(pages[name]) + 1), dtype=object)
-    return Sheet(Place(f"{path}, sheet {name!r}", "row"), heads[name], cells)
+    return Sheet(Place(f"{place.name}, sheet {name!r}", "row"), heads[name], cells)
 
 
 def _head(rows: Iterable[Iterable[object]]) -> dict[int, list[str]]:
@@ -162,18 +211,6 @@ def _count_figures(head: dict[int, list[str]]) -> int:
     return sum(cell[:1].isdigit() for row in head.values() for cell in row)
 
 
-def _not_a_table(path: object) -> InputError:
-    return InputError(
-        f"{path} holds no table with rows of numbers. Save it as xlsx, or as CSV with two or more columns."
-    )
-
-
-def refuse_spill(cells: pd.DataFrame, width: int, place: Place) -> None:
-    """Values beyond the last column mean that a separator has split a cell, and shifted the rest."""
-    spilled = cells.iloc[:, width:].notna().any(axis=1)
-    if spilled.any():
-        raise place.fault(
-            int(spilled.idxmax()),
-            f"the row has more cells than the table's {width} columns. "
-            "Put numbers that hold the separator in quotes, or name every column.",
-        )
+def _not_a_table(place: Place) -> InputError:
+    cure = f"Save it as xlsx, or as CSV with two or more columns. {place.hint}".strip()
+    return InputError(f"{place.name} holds no table with rows of numbers. {cure}")

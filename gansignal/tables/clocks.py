@@ -7,9 +7,12 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-_ZONE = r"(?:\s*(?:Z|[A-Z]{2,3}T|UTC)?\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)"
+ZONE_NAME = r"[A-Za-z]+(?:/[A-Za-z_]+)+"
+_ZONE = rf"(?:\s*(?:{ZONE_NAME}|[A-Z]{{1,4}})?\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)"
 _CLOCK = re.compile(
-    r"(?P<h>\d\d?):?(?P<m>\d\d)(?::?(?P<s>\d\d(?:[.,]\d+)?))?\s*(?P<half>[AP]M)?" + _ZONE, re.IGNORECASE
+    r"(?P<h>\d\d?)(?:(?=[- ]?[AP]M)|:?(?P<m>\d\d)(?::?(?P<s>\d\d)(?:(?:[.,: ]|(?=\d{3}$))(?P<part>\d+))?)?)"
+    r"(?:[-\s]*(?P<half>[AP]M))?" + _ZONE,
+    re.IGNORECASE,
 )
 
 
@@ -23,7 +26,7 @@ def parse_clocks(clocks: pd.Series) -> pd.DataFrame:
     texts = [cell_text(clock) for clock in distinct]
     # Spreadsheets strip the zeros from 000500, so the longest value says what the digits are.
     longest = max(map(len, texts))
-    width = 2 if longest <= 2 else 4 if longest <= 4 else 6
+    width = next((width for width in (2, 4, 6) if longest <= width), 9)
     padded = [text.zfill(width).ljust(4, "0") if text.isdecimal() else text for text in texts]
     seconds, offsets = np.array([_read_clock(text) for text in padded]).T
     since_midnight = (seconds * 1e6).round().astype("timedelta64[us]")
@@ -35,7 +38,11 @@ def _read_clock(text: str) -> tuple[float, int]:
     clock = _CLOCK.fullmatch(text)
     if not clock:
         return math.nan, 0
-    hour, minute, second = int(clock["h"]), int(clock["m"]), float((clock["s"] or "0").replace(",", "."))
+    hour, minute, second = (
+        int(clock["h"]),
+        int(clock["m"] or 0),
+        float(f"{clock['s'] or 0}.{clock['part'] or 0}"),
+    )
     if hour > (12 if clock["half"] else 23) or minute > 59 or second >= 60:
         return math.nan, 0
     if clock["half"]:

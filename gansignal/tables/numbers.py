@@ -12,7 +12,12 @@ from gansignal.tables.place import Place, shown
 
 BLANKS = ["", " ", "-", ".", "null", "NULL", "Null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "ND", "None"]
 
-_CURRENCY_SIGNS = re.compile(r"^(?:US|R)?[$€£¥₹] ?| ?[$€£¥₹]$")
+_SIGN = r"[$£¥\u20a0-\u20bf円元원]"
+# A lone £ says too little of a file's encoding, and may arrive as Ł or any other letter.
+_MISREAD_SIGN = r"[\u00c0-\u0e7f]"
+_CURRENCY_SIGNS = re.compile(
+    rf"^(?:US|R)?{_SIGN} ?| ?{_SIGN}$|^{_MISREAD_SIGN} ?(?=[\d.,]{{3}})|(?<=[\d.,]{{3}}) {_MISREAD_SIGN}$"
+)
 _GROUPING = {".": ", '\u2019", ",": ". '\u2019"}
 _SPELLING = {
     mark: re.compile(
@@ -75,25 +80,45 @@ def _are_whole(cells: Iterable[str]) -> bool:
     return whole and any(map(str.isdecimal, filled))
 
 
-def to_numbers(cells: pd.Series, decimal: str, column: str, place: Place) -> pd.Series:
-    """A column as floats, with NaN for its empty cells."""
-    if cells.dtype.kind in "fiu":
-        numbers = cells.astype("float64")
-    else:
-        codes, distinct = pd.factorize(cells)
-        parsed = np.array([_cell_value(cell, decimal) for cell in distinct] + [math.nan])
-        numbers = pd.Series(parsed[codes], index=cells.index)
-    wrong = np.isinf(numbers)
-    if wrong.any():
-        line = int(wrong.idxmax())
-        raise place.fault(
-            line, f"{column} is {shown(cells[line])}, not a number like 1{decimal}25. Correct or delete it."
-        )
-    return numbers
+def to_numbers(cells: pd.Series, decimal: str) -> pd.Series:
+    """A column as floats: NaN for an empty cell, and infinity for one that holds no number."""
+    if cells.dtype.kind in "fiub":
+        return cells.astype("float64")
+    codes, distinct = pd.factorize(cells)
+    parsed = np.array([_cell_value(cell, decimal) for cell in distinct] + [math.nan])
+    return pd.Series(parsed[codes], index=cells.index)
+
+
+def number_flaws(numbers: pd.Series, cells: pd.Series, decimal: str, column: str) -> pd.Series:
+    """What to say of each line whose cell holds no number."""
+    cure = f"not a number like 1{decimal}25. Correct or delete it."
+    return cells[np.isinf(numbers)].astype(object).map(lambda cell: f"{column} is {shown(cell)}, {cure}")
+
+
+def is_mostly_numbers(cells: pd.Series, decimal: str) -> bool:
+    """Judged on its first cells, since a long column of text is slow to parse."""
+    sample = to_numbers(cells.dropna().iloc[:200], decimal)
+    return np.isfinite(sample).sum() >= np.isinf(sample).sum()
+
+
+def typed(cells: pd.Series, decimal: str) -> pd.Series:
+    """A column as floats if it holds nothing but numbers, and otherwise as it is."""
+    if cells.dtype.kind == "b" or not is_mostly_numbers(cells, decimal):
+        return cells
+    numbers = to_numbers(cells, decimal)
+    return cells if np.isinf(numbers).any() else numbers
+
+
+def decimals(numbers: np.ndarray) -> int:
+    """To how many decimals they were rounded, even if they have passed through float32 since."""
+    sample = numbers[np.isfinite(numbers)][:: -(len(numbers) // 2000 + 1)]
+    for count in range(12):
+        if (np.abs(sample - sample.round(count)) > 1.2e-7 * np.abs(sample)).sum() <= len(sample) // 100:
+            break
+    return count
 
 
 def _cell_value(cell: object, decimal: str) -> float:
-    """NaN for an empty cell; infinity, which no column may hold, for one that is no number."""
     if not isinstance(cell, str):
         cell, decimal = str(cell), "."
     if cell.strip() in BLANKS:

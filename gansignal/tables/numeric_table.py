@@ -1,63 +1,92 @@
-"""Any table of numbers under a header, for regression."""
+"""Any table under a header, for regression."""
 
 import os
+import re
 import statistics
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
-from gansignal.tables.cells import SUMMARY_LABEL, Sheet, read_sheet, refuse_spill
-from gansignal.tables.numbers import decimal_mark, is_number, to_numbers
+from gansignal.tables.cells import Sheet, read_cells
+from gansignal.tables.numbers import (
+    BLANKS,
+    decimal_mark,
+    is_mostly_numbers,
+    is_number,
+    number_flaws,
+    to_numbers,
+)
 from gansignal.tables.place import shown
 
 
-def read_numeric_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Float columns under the header's names. Text, or an empty cell, is an InputError."""
-    sheet = read_sheet(Path(path).expanduser())
+def read_numeric_table(
+    path: str | os.PathLike[str], encoding: str | None = None, leave_out: Collection[str] = ()
+) -> pd.DataFrame:
+    """Numbers as floats, and dates and text as they are, under the header's names.
+
+    An empty cell or a word in a column of numbers is an InputError, unless `leave_out` names the column.
+    """
+    sheet = read_cells(Path(os.path.expanduser(path)), encoding)  # noqa: PTH111  (Path's trips on ~$book.xlsx)
+    unwanted = {name.casefold() for name in leave_out}
+    if isinstance(sheet, pd.DataFrame):
+        return sheet[[name for name in sheet if str(name).casefold() not in unwanted]]
     header_line, first_line = _find_header(sheet)
     header = sheet.head[header_line]
     named = {at: name for at, name in enumerate(header) if name}
     if twice := [name for name in named.values() if header.count(name) > 1]:
         raise sheet.place.fault(header_line, f"two columns are named {shown(twice[0])}. Rename one.")
 
-    sample = {line: row for line, row in sheet.head.items() if line >= first_line}
-    decimal = decimal_mark(sample, list(named), sheet.separator, sheet.place)
-    cells = sheet.body(first_line, decimal)
-    refuse_spill(cells, max(named) + 1, sheet.place)
-    if SUMMARY_LABEL.fullmatch(str(cells.iloc[-1, min(named)])):
-        cells = cells.iloc[:-1]
+    decimal = decimal_mark(sheet.rows_from(first_line), list(named), sheet.separator, sheet.place)
+    cells, _ = sheet.body(first_line, max(named) + 1, decimal)
     for at in range(max(named)):
         if at not in named and not _is_empty_or_row_number(cells[at]):
             raise sheet.place.fault(header_line, f"column {at + 1} has no name. Name it or delete it.")
+    wanted = {name: cells[at] for at, name in named.items() if name.casefold() not in unwanted}
+    table = {name: _column(column, name, decimal, sheet) for name, column in wanted.items()}
+    return pd.DataFrame(table).reset_index(drop=True)
 
-    table = pd.DataFrame(
-        {name: to_numbers(cells[at], decimal, f"column {name!r}", sheet.place) for at, name in named.items()}
-    )
-    empty = table.isna()
-    if empty.any(axis=None):
-        line = int(empty.any(axis=1).idxmax())
-        problem = f"column {empty.loc[line].idxmax()!r} holds no number. Fill it in, or delete the row."
-        raise sheet.place.fault(line, problem)
-    return table.reset_index(drop=True)
+
+def _column(cells: pd.Series, name: str, decimal: str, sheet: Sheet) -> pd.Series:
+    if not is_mostly_numbers(cells, decimal):
+        return cells
+    numbers = to_numbers(cells, decimal)
+    for line, flaw in number_flaws(numbers, cells, decimal, f"column {name!r}").items():
+        raise sheet.place.fault(line, flaw)
+    if numbers.hasnans:
+        problem = f"column {name!r} holds no number. Fill it in, or delete the row."
+        raise sheet.place.fault(int(numbers.isna().idxmax()), problem)
+    return numbers
 
 
 def _find_header(sheet: Sheet) -> tuple[int, int]:
     """The lines of the header and of the first row of numbers."""
-    filled = {line: [cell for cell in row if cell] for line, row in sheet.head.items()}
-    numeric = {line: row for line, row in filled.items() if any(map(is_number, row))}
-    width = statistics.median_low([len(row) for row in numeric.values()] or [0])
+    filled = {line: [cell for cell in row if cell not in BLANKS] for line, row in sheet.head.items()}
+    counts = {line: sum(map(is_number, row)) for line, row in filled.items()}
+    numeric = [line for line, count in counts.items() if count]
+    width = statistics.median_low([len(filled[line]) for line in numeric] or [0])
+    usual_count = statistics.median_high([counts[line] for line in numeric] or [0])
+    solid = [line for line in numeric if len(filled[line]) >= width and counts[line] >= usual_count]
+    if len(solid) > 1 and _names_years(filled[solid[0]]) and not _names_years(filled[solid[1]]):
+        del solid[0]
     # Titles and group names fill fewer cells than the header does, and units come below it.
     headers = [
-        line for line, row in filled.items() if len(row) >= width - 1 and line not in numeric and len(row) > 1
+        line
+        for line, row in filled.items()
+        if line < min(solid or [0])
+        and len(row) >= max(2, width - 1)
+        and all(cell.isdecimal() for cell in row if is_number(cell))
     ]
-    solid = [line for line, row in numeric.items() if len(row) >= width and all(map(is_number, row))]
-    above = [line for line in headers if line < min(solid or [max(numeric, default=0)])]
-    if not above:
+    if not headers:
         raise sheet.place.fault(
             min(solid or filled), "there is no header with rows of numbers below. Name each column in a row."
         )
-    header = max(above, key=lambda line: (len(set(filled[line])), -line))
+    header = max(headers, key=lambda line: (len(set(filled[line])), -counts[line], -line))
     return header, min(line for line in numeric if line > header)
+
+
+def _names_years(row: list[str]) -> bool:
+    return all(re.fullmatch(r"(19|20)\d\d", cell) for cell in row if is_number(cell))
 
 
 def _is_empty_or_row_number(cells: pd.Series) -> bool:

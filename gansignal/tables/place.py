@@ -1,5 +1,6 @@
 """Where a fault lies, for messages."""
 
+import os
 from typing import NamedTuple
 
 from gansignal.errors import InputError
@@ -8,12 +9,20 @@ from gansignal.errors import InputError
 class Place(NamedTuple):
     name: str
     unit: str = "line"
+    hint: str = ""
+    """A sentence on what may lie behind any fault of this file."""
 
-    def fault(self, number: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, {self.unit} {number}: {problem}")
+    def fault(self, number: int | None, problem: str) -> InputError:
+        where = self.name if number is None else f"{self.name}, {self.unit} {number}"
+        return InputError(f"{where}: {problem} {self.hint}".strip())
 
 
 def shown(value: object) -> str:
     """A cell as a message quotes it: short, and on one line."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def printable(path: str | os.PathLike[str]) -> str:
+    """A file's name need not be UTF-8, but what we print and write must be."""
+    return os.fspath(path).encode(errors="replace").decode()

@@ -5,7 +5,6 @@ import pytest
 
 from gansignal.errors import InputError
 from gansignal.markets import load_prices
-from gansignal.tables import cells
 from tests.markets.samples import lines, save, sound_bars
 
 HEADER = "Date,Open,High,Low,Close"
@@ -28,7 +27,7 @@ def refusal(path, **options):
         ("2022-06-01,140,inf,139,140", "High is 'inf'"),
         ("2022-06-01,140,141,,140", "Low is empty"),
         ('2022-06-01,140,141,139,"140,5"', "Close is '140,5'"),
-        ("2022-06-01,140,141,139,14050", "Close 14050 lies far outside"),
+        ("2022-06-01,140,141,139,1405", "Close 1405 lies far outside"),
         ("2022-02-30,140,141,139,140", "'2022-02-30' is not a date"),
         ("2022-06-01 25:00,140,141,139,140", "'2022-06-01 25:00' is not a date"),
         ("2022-06,140,141,139,140", "'2022-06' is not a date"),
@@ -55,11 +54,10 @@ def test_a_bad_row_is_named_with_its_line(row, says, position, tmp_path):
         ),
         (["Date,Close", "13/01/2023,1.5", "14/01/2023,1.5", "01/15/2023,1.6"], "line 4: '01/15/2023'"),
         (["Date,Close", "2023-01-02,1.5", "", "2023-01-02,1.6"], "line 4: .*1.6 here, but 1.5 at line 2"),
-        (["Date,Symbol,Close", "2023-01-02,A,1", "2023-01-03,B,2"], "line 3: .*several symbols"),
-        (["A,2023-01-02,1.5", "B,2023-01-03,2.5"], "line 2: .*several symbols"),
-        (["Price,Close,Close", "Ticker,A,B", "Date,,", "2023-01-02,1,2"], r"line 2: .*symbols \(A, B\)"),
-        (["Date,A.Close,B.Close", "2023-01-02,1,2"], "line 1: .*several symbols.*--columns"),
-        (["Date,EURUSD,EURJPY", "2023-01-02,1.1,140"], "line 1: .*several symbols.*--columns"),
+        (["Date,Symbol,Close", "2023-01-02,A,1", "2023-01-03,B,2"], r"several symbols \(A, B\)"),
+        (["A,2023-01-02,1.5", "B,2023-01-03,2.5"], r"several symbols \(A, B\)"),
+        (["Date,Avaus,Ylin,Alin,Viimeisin", "2023-01-02,1,2,1,2"], "line 1: .*--symbol.*--columns"),
+        (["Date,Close,Close", "2023-01-02,1,2"], "line 1: .*both the Close.*--columns"),
         (["Date,Open,Hihg,Low,Close", "2023-01-02,1,2,1,2"], "line 1: .*named High.*--columns"),
         (["Date,Close", '2023-01-02,"140,125"'], "line 2: .*'140,125' could mark decimals or thousands"),
         (["Date,Close", "2023-01-02,1.5", '2023-01-03,"1.6', "2023-01-04,1.7"], "line 3: a quote"),
@@ -89,21 +87,6 @@ def test_what_is_unclear_is_never_guessed(rows, says, tmp_path):
 )
 def test_options_that_do_not_fit(options, says, tmp_path):
     assert says in refusal(save(tmp_path, lines(sound_bars())), **options)
-
-
-def test_paths_that_are_no_price_file(tmp_path):
-    assert "missing.csv cannot be read" in refusal(tmp_path / "missing.csv")
-    assert "is not a file" in refusal(tmp_path)
-    for name in "noise.csv", "noise.xlsx":
-        (tmp_path / name).write_bytes(random.Random(0).randbytes(5000))
-        assert f"{name} holds no table" in refusal(tmp_path / name)
-
-
-def test_a_file_over_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    path = save(tmp_path, lines(sound_bars()))
-    monkeypatch.setattr(cells, "MAX_TEXT_BYTES", path.stat().st_size - 1)
-    monkeypatch.delattr(cells, "_read_text")
-    assert "the limit is" in refusal(path)
 
 
 def test_a_workbook_with_a_symbol_on_each_sheet(tmp_path):

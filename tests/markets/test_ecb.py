@@ -47,6 +47,6 @@ def test_the_rates_load_none_of_the_other_sources_libraries():
     program = (
         "import sys; from gansignal.markets import open_prices;"
         "from gansignal.settings.data import DataSettings; open_prices(DataSettings());"
-        "print({'yfinance', 'charset_normalizer', 'python_calamine'} & set(sys.modules))"
+        "print({'yfinance', 'chardet', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

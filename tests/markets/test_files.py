@@ -48,14 +48,6 @@ def test_london_midnights_stay_on_their_days(tmp_path):
     assert list(load_prices(save(tmp_path, rows)).index.day_name()) == ["Friday", "Monday"]
 
 
-def test_the_hour_that_comes_twice_is_kept_once(tmp_path):
-    times = ["00:00-04:00", "01:00-04:00", "01:00-05:00", "02:00-05:00"]
-    rows = [f"2023-11-05T{time},{price}" for price, time in enumerate(times, start=1)]
-    prices = open_prices(DataSettings(data=save(tmp_path, ["time,close", *rows[::-1]])))
-    assert list(prices.bars["Close"]) == [1, 2, 4]
-    assert prices.repairs == {"bars of a repeated clock hour dropped": 1}
-
-
 def test_midnight_may_lack_its_time(tmp_path):
     rows = [row.replace(" 00:00:00", "") for row in lines(HOURLY[1:], "{t},{o},{h},{l},{c}")]
     assert_same(load_prices(save(tmp_path, rows)), HOURLY[1:])

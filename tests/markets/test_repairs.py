@@ -58,7 +58,7 @@ def test_other_bars_are_left_alone(bars, settings):
 def test_flat_bars_are_no_sign_of_late_closes():
     bars = sound_bars(90)
     flat = np.arange(90) % 3 > 0
-    bars.loc[flat] = 140.0
+    bars.loc[flat] = np.repeat(bars[["Open"]].to_numpy()[flat] + 0.005, 4, axis=1)
     assert_same(read(bars).bars, bars)
 
 
@@ -80,6 +80,6 @@ def test_fillers_go_only_from_feeds_that_report_volume(volume, kept):
         [12] * 4 + [0],
     )
     rows = [filler, filler, real, filler, filler, traded_flat, moved_flat, real]
-    times = pd.date_range("2023-01-02", periods=8, freq="h")
+    times = pd.date_range("2023-01-02", periods=8, freq="min")
     bars = read(pd.DataFrame(rows, times, ["Open", "High", "Low", "Close", "Volume"])).bars
-    assert list(bars.index.hour) == list(kept)
+    assert list(bars.index.minute) == list(kept)

@@ -84,7 +84,7 @@ def test_intraday_bars_keep_the_exchanges_clock(yahoo, fetch, tmp_path):
 
 def test_yahoos_impossible_bars_are_dropped_and_counted(yahoo, fetch):
     yahoo.bars = BARS.copy()
-    yahoo.bars.iloc[3, 0], yahoo.bars.iloc[8, 3], yahoo.bars.iloc[9, 1] = 0, np.nan, 100
+    yahoo.bars.iloc[3, 0], yahoo.bars.iloc[8, 3], yahoo.bars.iloc[9, 1] = -1, np.nan, 100
     prices = fetch()
     assert_same(prices.bars, BARS.drop(BARS.index[[3, 8, 9]]))
     assert prices.repairs == {"impossible bars dropped": 3}

@@ -38,7 +38,6 @@ def test_a_workbook(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "says"),
     [
-        (["x,kind,y", "1,red,2", "3,blue,4"], "line 2: column 'kind' is 'red'"),
         (["x,y", "1,2", "", "3,", "5,6"], "line 4: column 'y' holds no number"),
         (["x,y", "a,b", "1,2", "c,d", "5,6"], "line 4: column 'x' is 'c'"),
         (["x,y", "1,2", "3,4,5", "6,7"], "line 3: .*more cells"),
