@@ -22,12 +22,12 @@ class Conversion(NamedTuple):
         if self.fixed_pair is None:
             return np.ones(len(days))
         dates, rates = fixings(self.fixed_pair)
-        if days[0] <= dates[0]:
+        if days[0] < dates[0]:
             raise InputError(
                 f"There is no rate from {self.fixed_pair.base} into {self.fixed_pair.quote} for {days[0]}: "
-                f"the bundled fixings begin on {dates[0]}. Give a --start after that, or another --account."
+                f"the bundled fixings begin on {dates[0]}. Give a --start from then on, or another --account."
             )
-        return rates[dates.searchsorted(days) - 1]
+        return rates[np.maximum(dates.searchsorted(days) - 1, 0)]  # their own first day has none earlier
 
 
 @functools.cache

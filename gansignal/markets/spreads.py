@@ -7,6 +7,7 @@ from gansignal.markets.history import ASK, OHLC, Prices
 from gansignal.markets.trading_days import is_intraday
 
 EARLIER_BARS = 60
+_RECENT_BARS = 20  # feeds change their habits, and a wider spread must not take months to show
 _FEWEST_GAPS = 5
 
 
@@ -43,6 +44,10 @@ def rollover_spreads(prices: Prices) -> np.ndarray:
     times, last_close = prices.bars.index, prices.bars["Close"].shift().to_numpy()
     clock = times.hour * 60 + times.minute if is_intraday(times) else np.zeros(len(times))
     gaps = pd.Series(np.log(prices.bars["Open"].to_numpy() / last_close))
-    earlier = gaps.groupby(np.asarray(clock)).rolling(EARLIER_BARS, _FEWEST_GAPS, closed="left")
-    dip = -earlier.median().droplevel(0).sort_index().to_numpy()
+    alike = gaps.groupby(np.asarray(clock))
+    medians = [
+        alike.rolling(bars, _FEWEST_GAPS, closed="left").median().droplevel(0).sort_index()
+        for bars in (EARLIER_BARS, _RECENT_BARS)
+    ]
+    dip = -np.min(medians, axis=0)
     return np.where(dip > 0, 2 * dip * last_close, 0)

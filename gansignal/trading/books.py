@@ -94,8 +94,9 @@ def enter(trade: TradeRecord, bar: int, size: float, price: float, quote: Quote,
     trade.entry_bar, trade.size, trade.entry_price = bar, size, price + side * usual
     trade.spread, trade.rollover, trade.swap = units * usual, 0.0, 0.0
     _note_ask(trade, side, price, quote, terms)
-    by_value = units * trade.entry_price * rate_at(quote, price) * terms.commission_share
-    trade.commission = by_value + cents(units * terms.commission_per_unit)
+    trade.commission = units * trade.entry_price * rate_at(quote, price) * terms.commission_share
+    if terms.commission_per_unit:
+        trade.commission += cents(units * terms.commission_per_unit)
     return -trade.commission
 
 
@@ -105,7 +106,9 @@ def hold_overnight(trade: TradeRecord, quote: Quote, terms: Terms) -> float:
     if not (quote.single_nights or quote.triple_nights):
         return 0.0
     night = abs(trade.size) * swap_per_unit(1 if trade.size > 0 else -1, quote, terms)
-    earned = quote.single_nights * cents(night) + quote.triple_nights * cents(3 * night)
+    earned = quote.single_nights * cents(night)
+    if quote.triple_nights:
+        earned += quote.triple_nights * cents(3 * night)
     trade.swap += earned
     return earned
 

@@ -71,10 +71,8 @@ def exit_fill(side: int, stop: float, target: float, prices: Range) -> tuple[flo
 @inline
 def margin_per_unit(side: int, quote: Quote, terms: Terms, price: float) -> float:
     """In the account's currency, with the entry's costs."""
-    value = (price + side * usual_spread(quote, terms, price) + price * terms.commission_share) * rate_at(
-        quote, price
-    )
-    return (value + terms.commission_per_unit) / terms.leverage
+    with_costs = price + side * usual_spread(quote, terms, price) + price * terms.commission_share
+    return (with_costs * rate_at(quote, price) + terms.commission_per_unit) / terms.leverage
 
 
 @inline

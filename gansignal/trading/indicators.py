@@ -49,8 +49,6 @@ def has_empty_indicator(strategy: Any) -> bool:
 def refuse_look_ahead(strategy: Any, prepared_on: Callable[[int], Any], first: int) -> None:
     """`prepared_on(n)` is the same strategy after an init() that saw only the first n bars."""
     whole = _values(strategy)
-    if len(whole) == 0:
-        return
 
     def compute(length: int) -> np.ndarray:
         try:
@@ -72,7 +70,8 @@ def refuse_look_ahead(strategy: Any, prepared_on: Callable[[int], Any], first: i
 
 
 def _values(strategy: Any) -> np.ndarray:
-    """(lines, bars), of all its indicators. Whatever is not a number is NaN."""
+    """(lines, bars), of its indicators and its data, to which init() may add columns. Text counts as NaN."""
     lines = [np.atleast_2d(np.asarray(line)) for line in strategy._indicators]
     numeric = [pd.to_numeric(line.ravel(), errors="coerce").reshape(line.shape) for line in lines]
-    return np.concatenate(numeric, dtype=float) if numeric else np.empty((0, 0))
+    columns = strategy.data.df.select_dtypes(["number", "bool"]).to_numpy(float, na_value=np.nan)
+    return np.concatenate([*numeric, columns.T], dtype=float)

@@ -84,11 +84,11 @@ class _Session:
         broker = Broker(data, self.history, self.market.quotes, self.terms)
         given = self._parameters(broker)
         strategy = self.kind(broker, data, given)
-        if "units" not in given and not isinstance(self.kind.units, property):
-            strategy.units = _as_units(strategy.units or broker.full_size(), broker)
-        size = strategy.size
-        strategy.size = lambda: _as_units(size(), broker)  # type: ignore[method-assign]
-        strategy._given_units = strategy.units if "units" in given or not self.kind.units else None
+        strategy._given_units = given.get("units")
+        if isinstance(self.kind.units, float) and "units" not in given:
+            strategy.units = Units(strategy.units)
+        if callable(size := strategy.size):
+            strategy.size = lambda: _as_units(size() or 0, broker)  # type: ignore[method-assign]
         strategy.init()
         data._update()  # init() may have added columns
         return strategy

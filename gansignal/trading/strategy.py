@@ -104,7 +104,7 @@ class VoteStrategy(Strategy):
     def enter(self, side: int) -> None:
         """Order a long (+1) or a short (-1), with its stop and target."""
         close = self.data.Close[-1]
-        size: float = Units(self.size())
+        size: float = Units(self.size() or 0)
         if self._within_margin and size > _NEARLY_ALL * self.equity * self._broker._leverage / close:
             size = _NEARLY_ALL
         stop, target = levels(side, close, self.stop, self.target)

@@ -195,6 +195,8 @@ def users_classes(strategy: type) -> list[type]:
 def parameters_set_by(strategy: type) -> list[str]:
     """Those that the user's class gives a value, even the default one. They stand against the settings."""
     defined = set(itertools.chain.from_iterable(map(vars, users_classes(strategy))))
+    if not getattr(strategy, "units", 0):  # no size at all asks for that of the settings
+        defined.discard("units")
     return [name for name in PARAMETERS if name in defined]
 
 
