@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from gansignal.markets.interest import POLICY_RATES
+from gansignal.markets.interest import POLICY_RATES, policy_rates
 
-AREAS = {"AU": "AUD", "CA": "CAD", "CH": "CHF", "XM": "EUR", "GB": "GBP", "JP": "JPY", "NZ": "NZD", "US": "USD"}
+AREAS = {"XM" if currency == "EUR" else currency[:2]: currency for currency in policy_rates()}
 
 
 def daily_rates(path: str | Path) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def daily_rates(path: str | Path) -> pd.DataFrame:
 
 def extend(table: Path, published: pd.DataFrame) -> str:
     """Earlier rows stay, as some correct the BIS's. The last date lists every currency, to mark the end."""
-    bundled = pd.read_csv(table, dtype={"date": str}).pivot(index="date", columns="currency", values="rate_pct")
+    bundled = pd.read_csv(table).pivot(index="date", columns="currency", values="rate_pct")
     rates = pd.concat([bundled, published[published.index > bundled.index[-1]]]).ffill()
     listed = rates != rates.shift()
     listed.iloc[-1] = True

@@ -41,7 +41,7 @@ def price_notes(markets: Markets) -> list[str]:
         for what, count in market.prices.repairs.items():
             counts[what] += count
     repairs = ", ".join(f"{count:,} {what}" for what, count in counts.items())
-    notes = _by_market(markets, lambda market: market.prices.notes)
+    notes = by_market(markets, lambda market: market.prices.notes)
     return [*origins, *([f"Repairs: {repairs}."] if repairs else []), *notes]
 
 
@@ -50,12 +50,12 @@ def cost_notes(markets: Markets, settings: TradingSettings, varied: Collection[s
     markets = _listed(markets)
     costs = _Costs(settings, varied, alone=len(markets) == 1)
     summary = [
-        *_by_market(markets, lambda market: [f"Spread: {costs.spread(market)}."]),
+        *by_market(markets, lambda market: [f"Spread: {costs.spread(market)}."]),
         f"Commission: {costs.commission()}.",
-        *_by_market(markets, lambda market: [f"Swap: {costs.swap(market)}."]),
+        *by_market(markets, lambda market: [f"Swap: {costs.swap(market)}."]),
     ]
     currency = next((market.currency for market in markets if market.currency), None)
-    return [" ".join(summary), *_by_market(markets, lambda market: _caveats(market, currency, costs))]
+    return [" ".join(summary), *by_market(markets, lambda market: _caveats(market, currency, costs))]
 
 
 def money_line(figures: Mapping[str, Any], currency: str | None) -> str:
@@ -97,7 +97,8 @@ class _Costs:
         if not self.alone:
             return words
         pip = self.settings.pip_size or market.instrument.pip
-        mean = (spreads / (pip or market.quotes["open"] * BASIS_POINT)).mean()
+        sizes = spreads / (pip or market.quotes["open"] * BASIS_POINT)
+        mean = sizes[sizes > 0].mean() if sizes.any() else 0
         return f"{words} ({mean:,.1f} {'pips' if pip else 'bp'} on average)"
 
     def spread(self, market: Market) -> str:
@@ -118,9 +119,7 @@ class _Costs:
             words = f"{DEFAULT_SPREAD_BPS:g} bp, the default"
         rollover = quotes["rollover_spread"]
         if self.is_on("rollover_spread") and rollover.any():
-            words += self.measured(
-                ", plus the rollover's to buy at the day's open", market, rollover[rollover > 0]
-            )
+            words += self.measured(", plus the rollover's to buy at the day's open", market, rollover)
         return words
 
     def commission(self) -> str:
@@ -173,7 +172,7 @@ def _listed(markets: Markets) -> Sequence[Market]:
     return [markets] if isinstance(markets, Market) else markets
 
 
-def _by_market(markets: Sequence[Market], notes_of: Callable[[Market], Iterable[str]]) -> list[str]:
+def by_market(markets: Sequence[Market], notes_of: Callable[[Market], Iterable[str]]) -> list[str]:
     """Each note once, with the markets that it is about, unless that is all of them."""
     names = defaultdict(list)
     for market in markets:

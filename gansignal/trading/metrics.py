@@ -52,6 +52,7 @@ def figures(accounts: Accounts, yearly_bars: float) -> dict[str, np.ndarray]:
     """What every run reports."""
     profits = profit_figures(accounts.equity)
     profit = profits["net_profit"]
+    yearly_sharpe = sharpe(bar_returns(accounts.equity)) * math.sqrt(yearly_bars)
     # What the same trades could pay for a flat spread. The rollover's would still come on top.
     for_spread = profit + accounts.spread_paid - accounts.rollover_paid
     return {
@@ -59,7 +60,7 @@ def figures(accounts: Accounts, yearly_bars: float) -> dict[str, np.ndarray]:
         "return_pct": 100 * profit / accounts.equity[:, 0],
         "max_drawdown": profits["max_drawdown"],
         "recovery_factor": profits["recovery_factor"],
-        "sharpe": sharpe(bar_returns(accounts.equity)) * math.sqrt(yearly_bars),
+        "sharpe": np.where(accounts.ruined, np.nan, yearly_sharpe),  # a mean of returns can hide a ruin
         "trades": accounts.trades,
         "dropped_orders": accounts.dropped_orders,
         "skipped_entries": accounts.skipped_entries,

@@ -14,6 +14,7 @@ from gansignal.trading.account import Accounts
 from gansignal.trading.orders import order_table
 from gansignal.trading.terms import MAX_UNITS, Terms
 
+RUIN_NOTE = "The account was ruined, and trading stopped there."
 _COUNTED = {
     "dropped_orders": "Orders dropped for lack of margin, or for a size of zero",
     "skipped_entries": "Entries skipped because their target lay inside the spread",
@@ -73,5 +74,5 @@ class Traded:
 def account_notes(account: Accounts) -> list[str]:
     """What went otherwise than the votes said, in one run."""
     counts = {what: getattr(account, name)[0] for name, what in _COUNTED.items()}
-    ruin = ["The account was ruined, and trading stopped there."] if account.ruined[0] else []
+    ruin = [RUIN_NOTE] if account.ruined[0] else []
     return ruin + [f"{what}: {count:,}." for what, count in counts.items() if count]

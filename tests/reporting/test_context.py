@@ -18,7 +18,7 @@ DIPPING = BARS.assign(Open=BARS["Close"].shift().bfill() - 0.03)
         (BARS, {}, {}, "Spread: 1 bp, the default. Commission: none. Swap: none is counted, as no rate"),
         (
             BARS,
-            {"extras": (BARS + 0.02).set_axis(ASK, axis=1)},
+            {"pip_size": None, "extras": (BARS + 0.02).set_axis(ASK, axis=1)},
             {"spread_bps": 1},
             "ask (2.0 bp on average), in",
         ),

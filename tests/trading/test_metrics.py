@@ -23,6 +23,10 @@ def test_drawdown_is_the_worst_fall_between_any_two_bars():
     np.testing.assert_allclose(metrics.profit_figures(equity)["max_drawdown"], slow)
 
 
+def test_returns_are_shares_of_the_equity_and_end_with_ruin():
+    assert metrics.bar_returns(np.array([100, 200, 150, -30, -30.0])).tolist() == [1, -0.25, -1, 0]
+
+
 def test_sharpe_and_its_annualization():
     returns = np.random.default_rng(0).normal(0.1, 1, 50)
     assert metrics.sharpe(returns) == pytest.approx(pd.Series(returns).mean() / pd.Series(returns).std())

@@ -83,6 +83,7 @@ def test_ruin_is_not_capped_at_the_cash(run):
     traded = run([100, 100, 70, 200], [60] * 4, exposure=10)
     assert (traded.equity.tolist(), traded.account.ruin_bar[0]) == ([1000, 1000, -2000, -2000], 2)
     assert traded.orders["action"].tolist() == ["open", "hold", "hold", "hold"]
+    assert np.isnan(traded.figures["sharpe"])
 
 
 def test_an_order_beyond_the_margin_is_counted_and_foreseen(run):
