@@ -55,7 +55,7 @@ def quotes_of(prices: Prices, first: int, instrument: Instrument, conversion: Co
         quotes["rollover_spread"] = rollover_spreads(prices)[first:]
 
     closes = quotes["close"]
-    whole_days = min((bar_length(times) + np.timedelta64(4, "h")) // _DAY, 28)  # no month is shorter
+    whole_days = min(int(bar_length(times) / _DAY + 0.2), 28)  # that a bar is sure to span
     quotes["fixing"], quotes["through_price"] = conversion.fixings_before(days), conversion.through_price
     closing_fixing = conversion.fixings_before(days + whole_days * _DAY)
     quotes["close_rate"] = closing_fixing / closes if conversion.through_price else closing_fixing

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 _COUNTS = ("trades", "dropped_orders", "skipped_entries", "both_levels_bars", "ruin_bar")
-_MEANS = ("long_exposure", "short_exposure", "mean_units")
+_MEANS = ("long_exposure", "short_exposure")
 
 
 class Accounts(NamedTuple):
@@ -28,7 +28,6 @@ class Accounts(NamedTuple):
     short_exposure: np.ndarray  # not negative either
     max_exposure: np.ndarray  # the most that an entry took it to
     units: np.ndarray  # of the largest position
-    mean_units: np.ndarray
 
     @classmethod
     def of(cls, equity: np.ndarray, totals: np.ndarray) -> "Accounts":

@@ -57,7 +57,6 @@ class Totals:
     short_exposure: float = 0
     max_exposure: float = 0
     units: float = 0
-    mean_units: float = 0
 
 
 def records(kind: type, count: int) -> np.ndarray:
@@ -176,7 +175,6 @@ def count_trade(totals: Totals, trade: TradeRecord) -> None:
     totals.rollover_paid += trade.rollover
     totals.pip_value += trade.pip_value
     totals.basis_point_value += trade.basis_point_value
-    totals.mean_units += trade.size * (trade.exit_bar + trade.open - trade.entry_bar)
 
 
 @inline

@@ -327,12 +327,3 @@ def _sign(size: float) -> int:
 
 def _distance(level: float | None, price: float) -> float:
     return abs(level - price) if level else 0.0
-
-
-def trade(market: Any, votes: Any, terms: Terms, strategy: Any) -> Any:
-    """The earlier form of `session.trade`, until its callers have moved."""
-    import importlib
-
-    traded = importlib.import_module("gansignal.trading.session").trade(market, votes, terms, strategy)
-    result = __import__("collections").namedtuple("Earlier", "account trades both_levels")
-    return result(*traded, int(traded.account.both_levels_bars[0]))

@@ -190,7 +190,7 @@ def _class_state_kept(strategy: type) -> Iterator[None]:
     originals = {kind: _state_of(kind) for kind in users_classes(strategy)}
     for kind, state in originals.items():
         for name, value in state.items():
-            with contextlib.suppress(TypeError, copy.Error):  # a lock or an open file is shared
+            with contextlib.suppress(Exception):  # what cannot be copied, such as a lock, is shared
                 setattr(kind, name, copy.deepcopy(value))
     try:
         yield

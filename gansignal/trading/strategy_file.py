@@ -3,11 +3,11 @@
 import contextlib
 import hashlib
 import inspect
-import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gansignal.errors import InputError
+from gansignal.trading.terms import users_classes
 from gansignal.user_code import MODULE, blamed_on_file, run_file
 
 if TYPE_CHECKING:
@@ -18,22 +18,26 @@ def load_strategy(path: str) -> "type[VoteStrategy]":
     from gansignal.trading.strategy import VoteStrategy  # backtesting.py takes half a second to import
 
     names = run_file(path, "strategy")
-    own = {kind for kind in names.values() if inspect.isclass(kind) and kind.__module__ == MODULE}
-    found: list[Any] = [kind for kind in own if issubclass(kind, VoteStrategy) and not kind.__subclasses__()]
-    if len(found) != 1:
-        listed = ", ".join(sorted(kind.__name__ for kind in found)) or "none"
+    classes = {kind for kind in names.values() if inspect.isclass(kind) and kind.__module__ == MODULE}
+    strategies: list[Any] = [
+        kind for kind in classes if issubclass(kind, VoteStrategy) and not kind.__subclasses__()
+    ]
+    if len(strategies) != 1:
+        listed = ", ".join(sorted(kind.__name__ for kind in strategies)) or "none"
         raise InputError(f"{path} must define one subclass of gansignal.VoteStrategy; it has {listed}.")
-    found[0].__file__ = path
-    return found[0]
+    strategies[0].__file__ = path
+    return strategies[0]
 
 
 def fingerprint(strategy: type) -> str:
     """Changes with the strategy's file or, for a class from the caller's own code, with what it defines."""
     if hasattr(strategy, "__file__"):
         return hashlib.sha256(Path(strategy.__file__).read_bytes()).hexdigest()
-    own = itertools.takewhile(lambda kind: not kind.__module__.startswith("gansignal."), strategy.__mro__)
     members = [
-        (name, _meaning(value)) for kind in own for name, value in vars(kind).items() if name != "_abc_impl"
+        (name, _meaning(value))
+        for kind in users_classes(strategy)
+        for name, value in vars(kind).items()
+        if name != "_abc_impl"
     ]
     return hashlib.sha256(repr(members).encode()).hexdigest()
 

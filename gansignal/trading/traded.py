@@ -31,10 +31,6 @@ class Traded:
     order_records: np.ndarray  # of `orders.OrderRecord`, for each bar
     strategy_notes: Sequence[str] = ()
 
-    def __iter__(self) -> Any:
-        """The earlier form, until its callers have moved."""
-        return iter((self.account, pd.DataFrame(self.trade_records)))
-
     @property
     def equity(self) -> np.ndarray:
         return self.account.equity[0]
