@@ -4,13 +4,14 @@ import sys
 import tomllib
 from pathlib import Path
 
+from gansignal.study.verdict.wording import sentences
+
 from gansignal import Settings
 from gansignal.api import sweep_grid
 from gansignal.reporting import context, sweep_tables
 from gansignal.reporting.formats import Table
 from gansignal.settings import SweepSettings
-from gansignal.study.sweeping.grid import make_grid
-from gansignal.study.verdict.wording import sentences
+from gansignal.study.sweeping.axes import make_grid
 
 ROOT = Path(__file__).parent.parent
 INTRODUCTION = """\

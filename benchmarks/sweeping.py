@@ -8,14 +8,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from gansignal.study.sweeping.plan import Lineup
 
 from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
 from gansignal import Settings, compute_votes
 from gansignal.markets.opening import open_market
 from gansignal.parallel import core_count
 from gansignal.settings import SweepSettings
-from gansignal.study.sweeping.grid import make_grid
-from gansignal.study.sweeping.plan import Lineup
+from gansignal.study.sweeping.axes import make_grid
 from gansignal.trading import metrics
 from gansignal.trading.ledger import settle
 

@@ -37,7 +37,7 @@ def run_sweep(
     it goes, carries on from what that folder holds, and writes the report there.
     """
     from gansignal.reporting import sweep_report
-    from gansignal.study.sweeping.grid import make_grid
+    from gansignal.study.sweeping.axes import make_grid
 
     options = {
         find_field(declared_fields(SweepSettings), name).name: value for name, value in options.items()

@@ -10,6 +10,7 @@ import pandas as pd
 from gansignal.reporting import repeating
 from gansignal.reporting.vote_command import vote_command
 from gansignal.settings import Settings
+from gansignal.settings.reading import listed
 from gansignal.study.sweeping.grid import unread_by
 from gansignal.study.sweeping.result import SweepResult
 
@@ -18,33 +19,31 @@ def _base(result: SweepResult) -> Settings:
     return repeating.with_stand_ins(result.grid.base, result.markets[0], result.has_strategy)
 
 
-def _left_out(result: SweepResult) -> set[str]:
-    return {*result.grid.vary, *result.grid.unread, *([] if result.grid.seeded.any() else ["seeds"])}
-
-
 def config(result: SweepResult) -> dict[str, Any]:
-    values = repeating.repeatable(_base(result)) | repeating.repeatable(result.options)
-    left_out = _left_out(result) - (
-        {"seed"} if result.options.sample and "seed" not in result.grid.vary else set()
-    )
-    return {name: value for name, value in values.items() if name not in left_out} | {
-        "vary": result.grid.vary
-    }
+    """The values that decide the sweep, and apply to it."""
+    grid, options = result.grid, result.options
+    left_out = {*grid.vary, *grid.unread, *([] if grid.seeded.any() else ["seeds"])}
+    if options.sample and "seed" not in grid.vary:  # it draws the sample, whatever the signal
+        left_out.discard("seed")
+    values = repeating.repeatable(_base(result)) | repeating.repeatable(options)
+    return {name: value for name, value in values.items() if name not in left_out} | {"vary": grid.vary}
+
+
+def in_force(result: SweepResult) -> dict[str, Any]:
+    """To be read, not repeated: with the defaults that come with the inputs, unless those are varied."""
+    values = config(result)
+    filled = {} if "inputs" in result.grid.vary else _base(result).in_force()
+    return {name: filled.get(name, value) for name, value in values.items()}
 
 
 def sweep_command(result: SweepResult) -> str:
-    axes = [
-        word
-        for name, values in result.grid.vary.items()
-        for word in ("--vary", f"{name}={','.join(repeating.flag(name, tuple(values))[1:])}")
-    ]
+    words = []
+    for name, values in result.grid.vary.items():
+        words += ["--vary", f"{name}={','.join(repeating.flag(name, tuple(listed(values)))[1:])}"]
     kept = config(result).keys() - {"vary"}
-    fixed = [
-        word
-        for group in (_base(result), result.options)
-        for word in repeating.flags(group, vars(group).keys() - kept)
-    ]
-    return repeating.command("sweep", *axes, *fixed)
+    for group in (_base(result), result.options):
+        words += repeating.flags(group, vars(group).keys() - kept)
+    return repeating.command("sweep", *words)
 
 
 def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
@@ -71,13 +70,13 @@ def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
     )
     seeds = rows["median_seed"].tolist() if "median_seed" in rows else [pd.NA] * len(rows)
     return [
-        starts[kind] + flags + ("" if seed is pd.NA else f" --seed {seed}")
-        for kind, flags, seed in zip(grid.kinds[trials].tolist(), varied, seeds, strict=True)
+        starts[branch] + flags + ("" if seed is pd.NA else f" --seed {seed}")
+        for branch, flags, seed in zip(grid.branch_of[trials].tolist(), varied, seeds, strict=True)
     ]
 
 
 def best_vote_command(result: SweepResult) -> str:
     grid, seed = result.grid, result.ranking.iloc[0].get("median_seed")
-    ignored = {name: getattr(Settings, name) for name in unread_by(grid.signals[grid.kinds[result.best]])}
+    ignored = {name: getattr(Settings, name) for name in unread_by(grid.signals[grid.branch_of[result.best]])}
     chosen = grid.values(result.best) | ({} if pd.isna(seed) else {"seed": int(seed)})
     return vote_command(_base(result).with_checked(ignored | chosen))

@@ -73,10 +73,10 @@ def scope(result: SweepResult) -> list[str]:
             f"The answers and the ranking here are for {result.leading.label}."
         )
     if ignored := [name for name in grid.vary if name in grid.unread]:
-        signals = " or ".join(
+        signals = dict.fromkeys(
             signal.label if signal.heading == "signal" else "the GAN" for signal in grid.signals
         )
-        said.append(f"Not varied, as {signals} does not read it: {', '.join(ignored)}.")
+        said.append(f"Not varied, as {' or '.join(signals)} does not read it here: {', '.join(ignored)}.")
     return said
 
 

@@ -74,7 +74,7 @@ def summary(result: SweepResult) -> str:
         ]
     return files.summary_json(
         "sweep",
-        commands.config(result),
+        commands.in_force(result),
         data=portfolio.describe(result.markets),
         run_count=len(result.runs),
         **conclusions(result),

@@ -8,7 +8,7 @@ import numpy as np
 
 from gansignal.errors import InputError
 from gansignal.markets.market import Market
-from gansignal.parallel import Stages, no_stages
+from gansignal.parallel import Stages, ignore, no_stages
 from gansignal.settings import SweepSettings
 from gansignal.study.sweeping import needs
 from gansignal.study.sweeping.casting import Ballots
@@ -22,7 +22,7 @@ from gansignal.study.sweeping.periods import split
 from gansignal.study.sweeping.ranking import summarize
 from gansignal.study.sweeping.result import Forward, Scenario, SweepResult
 from gansignal.study.sweeping.scenarios import choice_axes, scenario_axes, scenarios_of
-from gansignal.study.sweeping.scores import Scorer
+from gansignal.study.sweeping.scores import Scorer, rehearsal
 from gansignal.study.sweeping.store import Store, open_store
 from gansignal.study.sweeping.work import Appraiser
 from gansignal.study.sweeping.years import by_year
@@ -59,6 +59,10 @@ def sweep(
         later = ballots.missing([control.voter for control in likely if not control.voter.delay], grid.seeds)
         runs = int(grid.runs_by_trial.sum()) + len(likely) * len(grid.seeds)
         needs.announce_time(blocks + later, runs, periods, strategy is not None, options)
+        if strategy and blocks:
+            Workshop(store, trading).run(
+                [rehearsal(periods[0].markets[0], lineups[0], grid.seeds[0], strategy)], ignore
+            )
         ballots.cast(blocks, stages("Training"))
 
         comparisons = []

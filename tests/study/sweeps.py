@@ -9,7 +9,7 @@ from gansignal.markets.opening import open_markets
 from gansignal.settings import SweepSettings
 from gansignal.study.sweep import sweep
 from gansignal.study.sweeping import casting
-from gansignal.study.sweeping.grid import make_grid
+from gansignal.study.sweeping.axes import make_grid
 from gansignal.study.sweeping.ranking import ranked, summarize
 from gansignal.study.sweeping.scores import Scores
 from tests.made_up import random_bars

@@ -3,18 +3,35 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from tests.made_up import QUICK_FLAGS, ROOT
+from gansignal import InputError, VoteStrategy, run_sweep
+from gansignal.study.sweeping.casting import Ballots
+from gansignal.study.sweeping.store import Store
+from tests.made_up import QUICK_FLAGS, ROOT, quick, random_bars
+from tests.study.sweeps import watch_casting
 
 SWEEP = ["--vary", "lr=0.01,0.02,0.03", "--vary", "schedule=all", "--window", "100", "--no-controls"]
-BLOCKS = 30
+SAVED_RUNS = 30 * 32
+SMALL = ["--seeds", 2, "--schedule", "cosine", "step", *QUICK_FLAGS, "--out", "out"]
+RELEASED_COLUMNS = {
+    "results.csv": "schedule,spread_bps,seed,status,net_profit,return_pct,max_drawdown,recovery_factor,"
+    "sharpe,trades,dropped_orders,deaf_discriminator,units",
+    "ranking.csv": "schedule,spread_bps,net_profit,return_pct_min,return_pct_q1,return_pct,return_pct_q3,"
+    "return_pct_max,recovery_factor_min,recovery_factor_q1,recovery_factor,recovery_factor_q3,"
+    "recovery_factor_max,sharpe,trades,dropped_orders,deaf_seeds,failed_seeds,median_seed,difference,"
+    "difference_low,difference_high,setting,command",
+}
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and file size limits")
 
@@ -57,7 +74,7 @@ def test_after_a_full_disk_ctrl_c_and_a_kill_the_same_command_ends_with_the_same
     def start(**options):
         return spawn("-m", "gansignal.sweep", *SWEEP, "--jobs", 1, "--out", "out", **options)
 
-    process = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)))
+    process = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)))
     assert "free some space" in process.communicate()[1]
     assert process.returncode == 2
 
@@ -68,28 +85,171 @@ def test_after_a_full_disk_ctrl_c_and_a_kill_the_same_command_ends_with_the_same
         process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]
         assert process.returncode == status
-    assert saved_blocks("out") < BLOCKS
+    assert saved_blocks("out") < SAVED_RUNS
     assert not Path("out/results.csv").exists()
     commands.run("sweep", *SWEEP, "--out", "out")
     assert outputs("out") == unbroken
 
 
 def test_a_finished_sweep_trains_nothing_again_and_other_work_stays_out_of_its_folder(commands, monkeypatch):
-    own = ["--seeds", 2, "--schedule", "cosine", "step", *QUICK_FLAGS, "--out", "out"]
-    commands.run("sweep", *own)
+    commands.run("sweep", *SMALL)
     before = outputs("out")
-    monkeypatch.delattr("gansignal.study.sweeping.work.cast_votes")
+    batches = watch_casting(monkeypatch)
     for other, words in {
         "--lr=0.01": "lr",
         "--symbol=EURUSD": "the prices",
         "--seed=1": "seeds",
         "--start=2023-02-01": "period",
     }.items():
-        assert words in commands.refusal("sweep", *own, other)
+        assert words in commands.refusal("sweep", *SMALL, other)
     assert "must not replace" in commands.refusal("backtest", "--out", "out")
     assert outputs("out") == before
     commands.run("sweep", "--config", "out/settings.toml", "--out", "out")
     assert outputs("out") == before
+    assert batches == []
+
+
+def test_one_more_seed_or_market_trains_only_what_is_new(monkeypatch):
+    markets = {"EURUSD": random_bars(90, seed=1) / 100, "USDJPY": random_bars(80, seed=2)}
+    options = {"settings": quick(), "vary": {"lr": [0.01, 0.02]}, "controls": False}
+    run_sweep({"USDJPY": markets["USDJPY"]}, seeds=2, out="out", **options)
+    batches = watch_casting(monkeypatch)
+    run_sweep(markets, seeds=3, out="out", **options)
+    assert sorted(map(len, batches)) == [2, 6]
+    run_sweep(markets, seeds=3, out="fresh", **options)
+    assert outputs("out") == outputs("fresh")
+    with pytest.raises(InputError, match="differs from this one in the seeds"):
+        run_sweep(markets, seeds=2, out="out", **options)
+
+
+class UsersCode:
+    """A signal and a strategy that rest on a constant which no digest sees."""
+
+    def __init__(self):
+        self.side = 1
+        outer = self
+
+        class Strategy(VoteStrategy):
+            vote = property(lambda self: outer.side * float(np.nan_to_num(self.data.vote[-1])))
+
+        self.strategy = Strategy
+
+    def signal(self, bars):
+        return self.side * 100 * np.sign(bars["Close"].diff())
+
+    def sweep(self, kind, out="out"):
+        markets = {"EURUSD": random_bars(60, seed=1) / 100, "GBPUSD": random_bars(60, seed=2) / 100}
+        code = (
+            {"signal": self.signal} if kind == "signal" else {"signal": "momentum", "strategy": self.strategy}
+        )
+        return run_sweep(markets, vary={"spread_bps": [1, 2, 3]}, out=out, jobs=1, controls=False, **code)[
+            "net_profit"
+        ].tolist()
+
+
+@pytest.mark.parametrize("kind", ["signal", "strategy"])
+def test_results_of_users_code_are_reused_only_to_carry_on_and_only_if_one_still_matches(
+    kind, monkeypatch, caplog
+):
+    monkeypatch.setattr("gansignal.study.sweeping.scores._STRATEGY_BARS", 1)
+    saves, save = [], Store.save
+    monkeypatch.setattr(
+        Store, "save", lambda store, results, author: (saves.append(author), save(store, results, author))
+    )
+    code = UsersCode()
+
+    def blocks_run(expected):
+        saves.clear()
+        assert code.sweep(kind) == expected
+        return sum(author is not None for author in saves)
+
+    def stop_before_the_report():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("gansignal.reporting.files.write_all", Mock(side_effect=KeyboardInterrupt))
+            code.sweep(kind)
+
+    as_it_is, code.side = code.sweep(kind, None), -1
+    reversed_, code.side = code.sweep(kind, None), 1
+    assert as_it_is != reversed_
+    whole = blocks_run(as_it_is)
+    assert blocks_run(as_it_is) == whole > 1  # a finished sweep's are never reused
+    stop_before_the_report()
+    assert blocks_run(as_it_is) == 1
+    assert "no longer gives" not in caplog.text
+    stop_before_the_report()
+    code.side = -1
+    assert blocks_run(reversed_) == whole
+    assert "no longer gives the results that were saved" in caplog.text
+
+
+def test_a_second_sweep_in_the_same_folder_is_refused_and_harms_nothing(commands, monkeypatch):
+    refusals, cast = [], Ballots.cast
+
+    def start_another(ballots, blocks, tick):
+        monkeypatch.setattr(Ballots, "cast", cast)
+        refusals.append(commands.refusal("sweep", *SMALL))
+        cast(ballots, blocks, tick)
+
+    monkeypatch.setattr(Ballots, "cast", start_another)
+    commands.run("sweep", *SMALL)
+    assert "Another sweep is running in out" in refusals[0]
+    assert saved_blocks("out") > 0
+    assert not list(Path("out").glob(".*"))
+
+
+def test_a_folder_that_the_user_made_is_never_removed(monkeypatch):
+    monkeypatch.setattr(Ballots, "cast", Mock(side_effect=KeyboardInterrupt))
+    Path("mine").mkdir()
+    for out in ("mine", "mine/new/deeper"):
+        with pytest.raises(KeyboardInterrupt):
+            run_sweep(out=out)
+        assert list(Path("mine").iterdir()) == []
+
+
+def test_the_releases_store_is_left_alone_and_its_settings_still_run(commands):
+    shutil.copytree(ROOT / "tests/released/sweep", "old")
+    before = Path("old/sweep.sqlite").read_bytes()
+    message = commands.refusal("sweep", "--config", "old/settings.toml", "--out", "old")
+    assert "another version" in message
+    assert "start again" in message
+    assert Path("old/sweep.sqlite").read_bytes() == before
+    summary = commands.json("sweep", "--config", "old/settings.toml", "--out", "out")
+    assert summary["run_count"] == 8
+    for name, header in RELEASED_COLUMNS.items():
+        assert set(header.split(",")) <= set(pd.read_csv(f"out/{name}"))
+
+
+@pytest.mark.parametrize("harm", ["garbage", "cut short", "one byte"])
+def test_a_damaged_store_is_named_as_such_and_left_as_it_is(commands, harm):
+    commands.run("sweep", *SMALL)
+    path = Path("out/sweep.sqlite")
+    whole = path.read_bytes()
+    at = whole.index(b"forecast") + 40
+    harmed = {
+        "garbage": b"not a database" * 500,
+        "cut short": whole[: len(whole) // 2],
+        "one byte": whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :],
+    }[harm]
+    path.write_bytes(harmed)
+    message = commands.refusal("sweep", *SMALL)
+    assert "It is damaged" in message
+    assert "space" not in message
+    assert path.read_bytes() == harmed
+
+
+def test_a_store_that_another_program_holds_is_named_as_such(commands, monkeypatch):
+    monkeypatch.setattr("gansignal.study.sweeping.store._WAIT_SECONDS", 0)
+    commands.run("sweep", *SMALL)
+    with contextlib.closing(sqlite3.connect("out/sweep.sqlite")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert "Another program has it open" in commands.refusal("sweep", *SMALL)
+
+
+def test_a_worker_that_dies_gets_a_message(commands):
+    Path("dying.py").write_text(
+        "import gansignal, os\nclass Dying(gansignal.VoteStrategy):\n    def next(self): os._exit(9)"
+    )
+    assert "killed or crashed" in commands.refusal("sweep", "--strategy", "dying.py", "--jobs", 2, *SMALL)
 
 
 def test_a_sweep_that_fails_at_once_leaves_nothing(commands):
@@ -111,7 +271,9 @@ def test_a_scheduler_that_does_not_answer_gets_a_message(commands, monkeypatch):
         assert "No Dask scheduler answers" in commands.refusal("sweep", "--scheduler", address)
 
 
-def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(spawn, commands, unbroken):
+def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_another_version(
+    spawn, commands, unbroken
+):
     pytest.importorskip("distributed")
     with Path("cluster.log").open("w") as log:
         local = [
@@ -135,9 +297,9 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(spawn, 
     wait_for(lambda: Path("cluster.log").read_text().count("Registered to") == 2)
 
     process = spawn("-m", "gansignal.sweep", *SWEEP, "--scheduler", address, "--out", "out")
-    wait_for(lambda: saved_blocks("out") >= 4 or process.poll() is not None)
+    wait_for(lambda: saved_blocks("out") >= 4 * 32 or process.poll() is not None)
     workers[0].kill()
-    assert saved_blocks("out") < BLOCKS
+    assert saved_blocks("out") < SAVED_RUNS
     assert process.wait(120) == 0, process.stderr.read()
     assert outputs("out") == unbroken
 
@@ -153,3 +315,16 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(spawn, 
     assert commands.json("sweep", *own, "--scheduler", address, "--out", "far") == commands.json(
         "sweep", *own
     )
+
+    # The only worker now joins after the sweep has begun, and has another version.
+    workers[1].kill()
+    workers[1].wait()
+    process = spawn("-m", "gansignal.sweep", *SWEEP, "--scheduler", address, "--out", "late")
+    assert "no workers yet" in process.stderr.readline()
+    Path("other.py").write_text(
+        "import gansignal.compiler\ngansignal.compiler.source_digest = lambda: 'other'"
+    )
+    with Path("cluster.log").open("a") as log:
+        spawn("-m", "distributed.cli.dask_worker", "--no-nanny", "--preload", "other.py", *local, stderr=log)
+    assert "lacks this version" in process.communicate()[1]
+    assert (process.returncode, saved_blocks("late")) == (2, 0)

@@ -10,7 +10,7 @@ import pytest
 from gansignal import InputError, Settings, VoteStrategy, run_backtest, run_sweep
 from gansignal.settings import SweepSettings
 from gansignal.signals.gan import Gan
-from gansignal.study.sweeping.grid import make_grid
+from gansignal.study.sweeping.axes import make_grid
 from gansignal.study.sweeping.years import by_year
 from tests.made_up import QUICK_FLAGS, quick, random_bars
 from tests.study.sweeps import JUMPY, ranking_of, watch_casting, whole_sweep

@@ -9,7 +9,7 @@ import pytest
 
 from gansignal import Settings, run_backtest, run_sweep
 from gansignal.settings import SweepSettings
-from gansignal.study.sweeping.grid import make_grid
+from gansignal.study.sweeping.axes import make_grid
 from tests.made_up import quick, random_bars
 from tests.study.sweeps import whole_sweep
 
@@ -31,6 +31,13 @@ def test_each_signal_is_varied_only_in_what_it_reads_and_runs_once_without_seeds
     for _, row in runs.iloc[-6:].iterrows():
         alone = run_backtest(BARS, quick(**row[[*AXES, "seed"]].dropna())).runs[0].figures
         assert row["net_profit"] == pytest.approx(alone["net_profit"])
+
+
+@pytest.mark.parametrize("inputs", ["changes,trends", "trends,changes"])
+def test_a_choice_within_a_signal_may_decide_what_it_reads(inputs):
+    grid = make_grid(Settings(), SweepSettings(vary={"lags": [2, 5], "inputs": inputs}))
+    labels = {"lags=2 inputs=changes", "lags=5 inputs=changes", "inputs=trends"}
+    assert sorted(grid.labels(np.arange(len(grid)))) == sorted(labels)
 
 
 def test_a_sample_is_drawn_evenly_from_the_trials_of_every_signal():
@@ -57,7 +64,7 @@ def test_a_plain_rule_is_one_run_and_its_outputs_say_nothing_of_networks(command
     assert tomllib.loads(Path("out/settings.toml").read_text())["signal"] == "momentum"
     ignored = commands.run("sweep", "--signal", "momentum", "--vary", "lr=0.1,0.2")
     assert "= 1 run\n" in ignored
-    assert "momentum does not read it: lr" in ignored
+    assert "momentum does not read it here: lr" in ignored
 
 
 def test_all_signals_are_the_built_in_ones_and_none_is_a_control_too():

@@ -33,7 +33,9 @@ def market_digest(market: Market) -> str:
 def identity_of(markets: Sequence[Market], grid: Grid, strategy: type | None) -> Identity:
     names = [*declared_fields(SignalSettings), *declared_fields(TradingSettings), "account"]
     left_out = grid.unread | {"seed", *grid.axes}
-    identity = {name: getattr(grid.base, name) for name in names if name not in left_out} | {
+    identity = {
+        name: value for name, value in grid.base.in_force().items() if name in names and name not in left_out
+    } | {
         "the varied settings": list(grid.axes.items()),
         "the sample": digest(grid.points),
         "the seeds": grid.seeds,

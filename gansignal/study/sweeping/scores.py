@@ -3,12 +3,15 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore, part_of
+from gansignal.signals import cast_votes
+from gansignal.study.scoring import score
 from gansignal.study.sweeping.casting import Ballots
 from gansignal.study.sweeping.execution import Block, Workshop
 from gansignal.study.sweeping.grid import members
@@ -17,6 +20,9 @@ from gansignal.study.sweeping.packing import digest, pack, unpack
 from gansignal.study.sweeping.periods import Period
 from gansignal.study.sweeping.work import FIRST_SEED, Appraisal, Appraiser, Arrays, Job
 from gansignal.trading.terms import Terms
+
+if TYPE_CHECKING:
+    from gansignal.trading.strategy import VoteStrategy
 
 Method = Callable[[Job, Tick], Appraisal]
 
@@ -169,6 +175,17 @@ class Scorer:
                         not voter.signal.seeded,
                     )
                     yield _Place(i, some, columns, len(its_seeds)), job, digest(job._replace(votes=[]), cast)
+
+
+def rehearsal(market: Market, lineup: Lineup, seed: int, strategy: "type[VoteStrategy]") -> Block:
+    """One run that saves nothing, so that a faulty strategy fails before the training, not after it."""
+    signal, terms = lineup.voter(0).signal.with_seed(seed), lineup.terms[0, lineup.terms_of[:1]]
+
+    def work(tick: Tick) -> list[bytes]:
+        score(market, cast_votes(market, [signal], tick, jobs=1), terms, strategy, tick)
+        return []
+
+    return Block([], work, 1, None)
 
 
 def _run_count(job: Job) -> int:

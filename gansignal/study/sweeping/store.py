@@ -16,6 +16,7 @@ from gansignal.study.sweeping.identity import Identity, require_continuation
 
 FILE_NAME = "sweep.sqlite"
 _LOCK_NAME = ".sweep.lock"
+_WAIT_SECONDS = 2  # for a program that is reading it
 _FRESH_TABLES = """
     BEGIN;
     DROP TABLE IF EXISTS sweep;
@@ -91,7 +92,9 @@ def open_store(folder: Path | None, identity: Identity) -> Iterator[Store]:
                 stack.enter_context(_borrowed(folder))
                 refusal = f"Another sweep is running in {folder}. Let it finish, or choose another --out."
                 stack.enter_context(locked(folder / _LOCK_NAME, refusal))
-            database = stack.enter_context(contextlib.closing(sqlite3.connect(path or "", timeout=2)))
+            database = stack.enter_context(
+                contextlib.closing(sqlite3.connect(path or "", timeout=_WAIT_SECONDS))
+            )
             if path and not _is_blank(database, path):
                 (saved,) = database.execute("SELECT identity FROM sweep").fetchone() or ["{}"]
                 require_continuation(json.loads(saved), identity, path.parent)

@@ -1,0 +1,123 @@
+"""From the axes that were asked for to a grid, in which each signal is varied only in what it reads."""
+
+import math
+import random
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gansignal.errors import InputError
+from gansignal.settings import Settings, SignalSettings, SweepSettings, TradingSettings
+from gansignal.settings.declaration import Axes, declaration
+from gansignal.settings.group import declared_fields, find_field
+from gansignal.settings.own import Own, named_apart
+from gansignal.settings.reading import checked
+from gansignal.settings.sweep import MAX_RUNS
+from gansignal.signals import SIGNALS, Signal, signal_for
+from gansignal.study.sweeping.grid import ABSENT, Grid, size_in_words, unread_by
+
+
+class _Branch(NamedTuple):
+    """The trials that read the same settings. They make a full grid of their own."""
+
+    signal: Signal
+    places: dict[str, int]  # on the axes that decide what is read
+
+
+def make_grid(base: Settings, options: SweepSettings) -> Grid:
+    vary = dict(_axis(name, values) for name, values in (options.vary or _default_axes(base)).items())
+    branches = list(
+        _branches(base.with_checked({name: values[0] for name, values in vary.items()}), vary, {})
+    )
+    signals = [branch.signal for branch in branches]
+    unread = frozenset.intersection(*map(unread_by, signals))
+    axes = {name: values for name, values in vary.items() if name not in unread | {"seed"}}
+    seeds = vary.get("seed") or base.seeds_from_own(options.seeds)
+    if not any(signal.seeded for signal in signals):
+        seeds = seeds[:1]
+
+    shapes = [
+        {name: len(values) for name, values in axes.items() if name not in {*unread_by(signal), *places}}
+        for signal, places in branches
+    ]
+    sizes = [math.prod(shape.values()) for shape in shapes]
+    if not options.sample or options.sample >= sum(sizes):
+        _require_within_limit(signals, sizes, len(seeds))
+    numbers = _draw(sum(sizes), options.sample, base.seed)  # the branches' trials are numbered end to end
+    parts = []
+    for branch, shape, size in zip(branches, shapes, sizes, strict=True):
+        points = _unravel(numbers[(numbers >= 0) & (numbers < size)], shape, list(axes))
+        points[:, [list(axes).index(name) for name in branch.places]] = list(branch.places.values())
+        parts.append(points)
+        numbers = numbers - size
+    counts = [len(points) for points in parts]
+    _require_within_limit(signals, counts, len(seeds))
+    branch_of = np.repeat(np.arange(len(branches)), counts)
+    return Grid(base, vary, axes, signals, branch_of, np.concatenate(parts), seeds, sum(sizes))
+
+
+def _branches(settings: Settings, vary: Axes, places: dict[str, int]) -> Iterator[_Branch]:
+    """What is read depends on the signal, and may on a choice within it, such as its inputs."""
+    signal = signal_for(settings)
+    choices = [
+        name for name in vary if name in signal.reads and declaration(declared_fields(Settings)[name]).choices
+    ]
+    for name in [name for name in ["signal", *choices] if name in vary and name not in places]:
+        variants = [settings.with_checked({name: value}) for value in vary[name]]
+        if name == "signal" or any(signal_for(variant).reads != signal.reads for variant in variants):
+            for place, variant in enumerate(variants):
+                yield from _branches(variant, vary, places | {name: place})
+            return
+    yield _Branch(signal, places)
+
+
+def _default_axes(base: Settings) -> Axes:
+    if "schedule" in unread_by(signal_for(base)):
+        return {}
+    return {"schedule": [base.schedule, "all"] if isinstance(base.schedule, Own) else ["all"]}
+
+
+def _axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:
+    declared = find_field(declared_fields(Settings), name)
+    if declared.name not in declared_fields(SignalSettings) | declared_fields(TradingSettings):
+        raise InputError(f"{declared.name} cannot be varied: only signal, model and trading settings can.")
+    if not values:
+        raise InputError(f"{declared.name} is given no values: write --vary {declared.name}=a,b,c.")
+    every: Collection[Any] = (True, False) if declared.type is bool else declaration(declared).choices
+    if declared.name == "signal":  # few price files have a column of votes, so that one has to be named
+        every = sorted(set(SIGNALS) - {"column"}, key=lambda name: (name != Settings.signal, name))
+    elif isinstance(declared.default, int | float) and declared.type is not bool:
+        every = ()  # a number, which may also take a word
+    spelled_out = [
+        item
+        for value in values
+        for item in (every if every and isinstance(value, str) and value == "all" else [value])
+    ]
+    return declared.name, named_apart(checked(declared, value) for value in spelled_out)
+
+
+def _draw(full_size: int, sample: int | None, seed: int) -> np.ndarray:
+    if not sample or sample >= full_size:
+        return np.arange(full_size)
+    drawn, draw = set[int](), random.Random(seed)
+    while len(drawn) < sample:
+        drawn.add(draw.randrange(full_size))
+    return np.array(sorted(drawn), object)  # they may not fit 64 bits
+
+
+def _unravel(numbers: np.ndarray, shape: dict[str, int], axes: list[str]) -> np.ndarray:
+    places = np.full((len(numbers), len(axes)), ABSENT, np.int32)
+    for name, length in reversed(shape.items()):
+        numbers, places[:, axes.index(name)] = numbers // length, numbers % length
+    return places
+
+
+def _require_within_limit(signals: list[Signal], trials: list[int], seeds: int) -> None:
+    seeded = sum(count for signal, count in zip(signals, trials, strict=True) if signal.seeded)
+    unseeded = sum(trials) - seeded
+    if seeded * seeds + unseeded > MAX_RUNS:
+        raise InputError(
+            f"The grid has {size_in_words(seeded, unseeded, seeds)}, and the limit is {MAX_RUNS:,}. "
+            "Draw some of its settings with --sample, or use fewer values or seeds."
+        )
