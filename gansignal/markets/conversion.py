@@ -4,9 +4,10 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.ecb import CURRENCIES, ecb_fixings
+from gansignal.markets.ecb import CURRENCIES, ECB, FED
 from gansignal.markets.instruments import Instrument
 from gansignal.markets.symbols import Pair
 
@@ -32,8 +33,10 @@ class Conversion(NamedTuple):
 
 @functools.cache
 def fixings(pair: Pair) -> tuple[np.ndarray, np.ndarray]:
-    """Their dates and their rates."""
-    rates = ecb_fixings(pair)
+    """Their dates and their rates: the ECB's, and before those begin the Federal Reserve's."""
+    rates = ECB.closes(pair)
+    if set(pair) <= set(FED.currencies):
+        rates = pd.concat([FED.closes(pair).loc[lambda earlier: earlier.index < rates.index[0]], rates])
     return rates.index.to_numpy().astype("datetime64[D]"), rates.to_numpy()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.markets.history import ASK, OHLC, Prices
-from gansignal.markets.trading_days import is_intraday
+from gansignal.markets.trading_days import trading_days
 
 EARLIER_BARS = 60
 _RECENT_BARS = 20  # feeds change their habits, and a wider spread must not take months to show
@@ -38,16 +38,20 @@ def shown_spreads(prices: Prices) -> np.ndarray:
 def rollover_spreads(prices: Prices) -> np.ndarray:
     """In price: how much wider than usual the spread is at each open.
 
-    As it widens the bid drops by half of that, which shows as a habit of opening below the last close. The
-    rollover's hour depends on the feed's clock, so each time of day is measured by itself.
+    As it widens the bid drops by half of that, which shows as a habit of opening below the last close. On
+    some clocks that is not at the day's first bar, so another time counts too if its habit is beyond doubt.
     """
     times, last_close = prices.bars.index, prices.bars["Close"].shift().to_numpy()
-    clock = times.hour * 60 + times.minute if is_intraday(times) else np.zeros(len(times))
+    days = trading_days(times)
+    opens_day = np.concatenate([[True], days[1:] != days[:-1]])
     gaps = pd.Series(np.log(prices.bars["Open"].to_numpy() / last_close))
-    alike = gaps.groupby(np.asarray(clock))
-    medians = [
-        alike.rolling(bars, _FEWEST_GAPS, closed="left").median().droplevel(0).sort_index()
-        for bars in (EARLIER_BARS, _RECENT_BARS)
-    ]
-    dip = -np.min(medians, axis=0)
-    return np.where(dip > 0, 2 * dip * last_close, 0)
+    alike = gaps.groupby(np.where(opens_day, -1, times.hour * 60 + times.minute))
+
+    def of_earlier(quantile: float, bars: int, fewest: int = _FEWEST_GAPS) -> np.ndarray:
+        return (
+            alike.rolling(bars, fewest, closed="left").quantile(quantile).droplevel(0).sort_index().to_numpy()
+        )
+
+    dip = -np.minimum(of_earlier(0.5, EARLIER_BARS), of_earlier(0.5, _RECENT_BARS))
+    habitual = opens_day if opens_day.all() else opens_day | (of_earlier(0.9, EARLIER_BARS, _RECENT_BARS) < 0)
+    return np.where(habitual & (dip > 0), 2 * dip * last_close, 0)

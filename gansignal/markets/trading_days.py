@@ -11,13 +11,9 @@ def bar_length(times: pd.DatetimeIndex) -> np.timedelta64:
     return np.median(np.diff(times.to_numpy())) if len(times) > 1 else _DAY
 
 
-def is_intraday(times: pd.DatetimeIndex) -> bool:
-    return bool(bar_length(times) < np.timedelta64(20, "h"))
-
-
 def trading_days(times: pd.DatetimeIndex) -> np.ndarray:
     """As datetime64[D]. Many feeds stamp a day, or its first hours, with the evening before."""
-    lead = _lead_of_week(times) if is_intraday(times) else _lead_of_day(times)
+    lead = _lead_of_week(times) if bar_length(times) < np.timedelta64(20, "h") else _lead_of_day(times)
     return (times.to_numpy() + lead).astype("datetime64[D]")
 
 

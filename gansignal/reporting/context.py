@@ -161,7 +161,7 @@ def _caveats(market: Market, currency: str | None, costs: _Costs) -> Iterator[st
         stale = (
             f" They end on {latest}; the last is used from then on." if last > latest + _FIXINGS_LAST else ""
         )
-        yield f"Money is converted into {market.currency} at the ECB's fixings.{stale}"
+        yield f"Money is converted into {market.currency} at central banks' daily fixings.{stale}"
     if currency and not market.currency:
         yield f"The prices' currency is not known, and is taken to be {currency}."
     if market.prices.close_only:

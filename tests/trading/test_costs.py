@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings
-from gansignal.markets.ecb import ecb_fixings
+from gansignal.markets.ecb import ECB, FED
 from gansignal.markets.history import ASK
 from gansignal.markets.market import in_one_currency
 from gansignal.markets.symbols import Pair
@@ -158,11 +158,13 @@ def test_a_dip_that_begins_shows_within_a_month_and_one_that_ends_is_not_forgott
     assert np.flatnonzero(charged)[[0, -1]].tolist() == [80 + 11, 160 + 29]
 
 
-def test_on_finer_bars_only_the_hour_that_dips_pays():
-    times = pd.date_range("2023-01-02", periods=24 * 12, freq="h")
-    bars = flat_bars(times, dip=np.where(times.hour == 22, 0.03, 0))
+@pytest.mark.parametrize(("hour", "first_days"), [(0, 6), (7, 20)])
+def test_on_finer_bars_the_days_open_pays_and_another_hour_only_if_it_always_dips(hour, first_days):
+    times = pd.date_range("2023-01-02", periods=24 * 70, freq="h")
+    noise = np.random.default_rng(0).normal(0, 0.002, len(times)) * (times.hour != 0)
+    bars = flat_bars(times, dip=np.where(times.hour == hour, 0.03, noise))
     paying = times[market_of(bars, symbol="USDJPY").quotes["rollover_spread"] > 0]
-    assert (set(paying.hour), len(paying)) == ({22}, 12 - 5)
+    assert (set(paying.hour), len(paying)) == ({hour}, 70 - first_days)
 
 
 @pytest.mark.parametrize("facts", [{"symbol": "AAPL"}, {"symbol": ""}, {"symbol": "BTCUSD"}])
@@ -199,13 +201,18 @@ def test_a_lot_is_the_contract_and_coins_trade_in_fractions(engine, symbol, sett
 @pytest.mark.parametrize(("symbol", "source"), [("EURJPY", "JPY"), ("EURZAR", "EUR")])
 def test_money_converts_at_the_last_fixing_known_by_then(engine, symbol, source):
     market = market_of([150, 150, 153, 156], "USD", symbol=symbol)
-    rates = ecb_fixings(Pair(source, "USD"))[market.times].to_numpy()
+    rates = ECB.closes(Pair(source, "USD"))[market.times].to_numpy()
     by_price = [150, 153, 156] if source == "EUR" else [1, 1, 1]
     traded = engine(market, [100, 0, -100, 0], cash=10_000, spread_bps=0, swap=False)
     units = traded.trades["size"][0]
     assert units == 10_000 // (150 * rates[0] / by_price[0])
     assert traded.equity[2] - 10_000 == pytest.approx(units * 3 * rates[2] / by_price[1])
     assert traded.trades["pnl"][0] == pytest.approx(units * 6 * rates[2] / by_price[2])  # at the next open
+
+
+def test_before_the_euro_the_federal_reserves_fixings_convert():
+    market = market_of(flat_bars(days(3, "1995-03-06")), "USD", symbol="GBPJPY")
+    assert market.quotes["close_rate"].tolist() == FED.closes(Pair("JPY", "USD"))[market.times].tolist()
 
 
 @pytest.mark.parametrize(
@@ -228,7 +235,7 @@ def test_markets_are_counted_in_one_currency(symbols, account, currencies):
         ("AAPL", "2023-01-02", "USD", "currency of test is not known"),
         ("EURJPY", "2023-01-02", "ZAR", "no rate from JPY.*Use --account JPY"),
         ("BTCUSDT", "2023-01-02", "EUR", "no rate from USDT"),
-        ("GBPJPY", "1995-01-02", "USD", "fixings begin on 1999-01-04"),
+        ("GBPJPY", "1995-01-02", "EUR", "fixings begin on 1999-01-04"),
     ],
 )
 def test_without_a_rate_it_stops(symbol, start, account, words):

@@ -76,7 +76,7 @@ def test_orders_of_no_size_are_counted():
 
 
 def test_a_ruin_with_several_trades_open_lists_them_all():
-    falling = BARS.mul([1.0] * 200 + [0.5] * 100, axis=0)
+    falling = BARS.mul([1.0] * 200 + [0.6] * 100, axis=0)
     result = with_strategy(
         HEAD + "    def next(self):\n        if len(self.trades) < 3: self.buy(size=self.units)\n", falling
     )
