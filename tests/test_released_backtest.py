@@ -22,5 +22,6 @@ def test_its_settings_give_its_votes_trades_and_figures_once_swap_is_off(command
     assert released["data"].items() <= summary["data"].items()
     for run, today in zip(released["runs"], summary["runs"], strict=True):
         assert today["other_seeds"] == pytest.approx(run.pop("other_seeds"))
+        assert today["notes"] == run.pop("notes")
         del run["sharpe"]  # it is taken of shares of the equity now
         assert {name: today[name] for name in run} == pytest.approx(run)
