@@ -30,7 +30,7 @@ from gansignal.version import __version__
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 MOST_NEEDED = (
     *("file", "target", "vary", "seeds", "log", "schedule", "signal", "data", "symbol", "start", "end"),
-    *("account", "cash", "spread_pips", "stop_pips", "optimizer", "out"),
+    *("account", "cash", "spread_pips", "stop_pips", "inputs", "optimizer", "out"),
 )
 
 

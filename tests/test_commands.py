@@ -132,11 +132,11 @@ def test_a_sweeps_flags_override_its_file(commands):
     assert (settings["lr"], settings["schedule"]) == (0.01, "step")
 
 
-def test_a_sweep_prints_its_size_first_and_ends_with_the_verdict(commands):
+def test_a_sweep_prints_its_size_and_then_its_verdict_on_one_screen(commands):
     lines = commands.run("sweep", "--seeds", 2, *QUICK_FLAGS).strip().splitlines()
     assert lines[0] == "10 settings x 2 seeds = 20 runs"
-    assert lines[-5].startswith("Do the settings differ?")
-    assert lines[-3].startswith("Is there an edge?")
+    assert {"Is there an edge", "Do the settings differ"} <= {line.partition("?")[0] for line in lines[:6]}
+    assert len(lines) <= 36
 
 
 def test_the_vote_starts_where_a_backtest_does_and_says_when_prices_are_stale(commands):

@@ -77,8 +77,10 @@ def run_fit(table: pd.DataFrame | str | os.PathLike[str], settings: FitSettings)
 
     require_kind("settings", settings, FitSettings)
     require_kind("table", table, pd.DataFrame, str, os.PathLike)
-    is_file = isinstance(table, str | os.PathLike)
-    frame, name = (read_numeric_table(table), os.fspath(table)) if is_file else (table, "YOUR-TABLE.csv")
+    if isinstance(table, pd.DataFrame):
+        frame, name = table, "YOUR-TABLE.csv"
+    else:
+        frame, name = read_numeric_table(table, settings.encoding, settings.exclude), os.fspath(table)
     with progress() as stages:
         return fit(frame, name, settings, stages("Fitting"))
 

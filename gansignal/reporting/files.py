@@ -15,7 +15,7 @@ import pandas as pd
 import tomli_w
 
 from gansignal.errors import InputError
-from gansignal.reporting.repeating import for_config
+from gansignal.reporting.repeating import as_shown, for_config
 from gansignal.settings.own import Own
 from gansignal.study.sweeping.store import FILE_NAME as STORE
 from gansignal.version import __version__
@@ -83,7 +83,7 @@ def summary_json(command: str, settings: dict[str, Any], **results: Any) -> str:
         "format": FORMAT,
         "command": f"gansignal.{command}",
         "version": __version__,
-        "settings": settings,
+        "settings": as_shown(settings),
     }
     plain = _encodable(msgspec.to_builtins(whole | results, enc_hook=_plain))
     return msgspec.json.format(msgspec.json.encode(plain)).decode() + "\n"

@@ -12,6 +12,7 @@ from gansignal.markets.market import Market
 from gansignal.settings import Settings, SignalSettings
 from gansignal.settings.config_file import ANCHOR, relative_to, with_paths
 from gansignal.settings.group import Group, declared_fields
+from gansignal.settings.inputs import INPUT_KINDS
 from gansignal.settings.own import Own
 
 _STAND_INS = {"signal": "YOUR-SIGNAL.py", "schedule": "YOUR-SCHEDULE"}
@@ -36,6 +37,12 @@ def applicable(values: dict[str, Any], reads: Collection[str]) -> dict[str, Any]
     """Without the settings that the signals ignore. `reads` are those that they do not."""
     ignored = declared_fields(SignalSettings).keys() - {"signal", *reads}
     return {name: value for name, value in values.items() if name not in ignored}
+
+
+def as_shown(values: dict[str, Any]) -> dict[str, Any]:
+    """With the defaults that come with the inputs, which a settings file leaves to follow --inputs."""
+    defaults = INPUT_KINDS[values["inputs"]].defaults if "inputs" in values else {}
+    return {name: defaults.get(name) if value is None else value for name, value in values.items()}
 
 
 def for_config(values: dict[str, Any], folder: Path) -> dict[str, Any]:

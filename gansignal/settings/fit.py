@@ -17,6 +17,7 @@ class FitSettings(ScheduleSettings):
     target: str | None = setting(None, "The column to predict from all the others.")
     exclude: tuple[str, ...] = setting((), "Columns to leave out of the inputs.")
     include: tuple[str, ...] = setting((), "Columns to keep as inputs, though they look like row numbers.")
+    encoding: str | None = setting(None, "A text file's encoding, such as cp1252; detected by default.")
     hidden: tuple[int, ...] = setting((5,), "Units in each hidden layer.", least=1, most=1024)
     activation: str = setting("relu", "The hidden units' activation.", choices=ACTIVATIONS)
     optimizer: tuple[str, ...] = setting(

@@ -16,7 +16,7 @@ from gansignal.settings.own import Own
 class ScheduleSettings(Group):
     title = "Learning rate"
 
-    schedule: str = setting("fixed", "How the rate changes over the epochs.", choices=SCHEDULES)
+    schedule: str | Own = setting("fixed", "How the rate changes over the epochs.", choices=SCHEDULES)
     epochs: int = setting(10, "Passes over the samples, at every bar.", least=1, most=1000)
     lr: float | None = setting(None, "The learning rate; the optimizer's own by default.", above=0, most=1e6)
     min_lr: float | None = setting(None, "The floor of cosines and cycles; lr / 100 by default.", least=0)

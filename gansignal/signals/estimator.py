@@ -32,6 +32,10 @@ class Estimator(UsersSignal):
     def history(self) -> int:
         return self.sampling.history
 
+    @property
+    def checked_for_look_ahead(self) -> bool:
+        return not self.sampling.inputs.features
+
     def cast(self, market: Market, tick: Tick = ignore) -> Votes:
         samples = self.sampling.samples(market)
         classifies = hasattr(self.source, "predict_proba") or hasattr(self.source, "decision_function")
@@ -51,7 +55,9 @@ class Estimator(UsersSignal):
                     predicted[bars] = [np.ravel(model.predict(samples.inputs[[bar]]))[0] for bar in bars]
                 tick(1 / len(fits))
         predicted = predicted[market.first :]
-        return Votes.by_side(predicted, forecast=None if classifies else predicted)
+        return Votes.by_side(
+            predicted, forecast=None if classifies else predicted, notes=self.sampling.inputs.notes
+        )
 
     def _unfitted(self) -> Any:
         """A copy, so that nothing leaks from fit to fit, with a seed wherever it lacks one."""

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,8 @@ class UsersSignal(Signal):
 
 class Function(UsersSignal):
     def cast(self, market: Market, tick: Tick = ignore) -> Votes:
-        bars = market.prices.bars.join(market.prices.extras)
+        extras = market.prices.extras.drop(columns="adjustment", errors="ignore")  # it tells of later splits
+        bars = market.prices.bars.join(extras.rename(columns={"volume": "Volume"}))
 
         def votes_from(length: int) -> np.ndarray:
             tick(0)
@@ -56,7 +57,9 @@ class Function(UsersSignal):
 
 
 class Ready(UsersSignal):
-    checked_for_look_ahead: ClassVar[bool] = False
+    @property
+    def checked_for_look_ahead(self) -> bool:
+        return False
 
     def cast(self, market: Market, tick: Tick = ignore) -> Votes:
         given, prices = self.source, market.prices
@@ -71,7 +74,9 @@ class Ready(UsersSignal):
 
 
 class Column(Signal):
-    checked_for_look_ahead: ClassVar[bool] = False
+    @property
+    def checked_for_look_ahead(self) -> bool:
+        return False
 
     @property
     def identity(self) -> None:

@@ -23,7 +23,6 @@ class Signal:
 
     heading: ClassVar[str] = "signal"  # what its label is a choice of, in tables and files
     seeded: ClassVar[bool] = False
-    checked_for_look_ahead: ClassVar[bool] = True
 
     @property
     def reads(self) -> frozenset[str]:
@@ -39,6 +38,11 @@ class Signal:
     def identity(self) -> str | None:
         """The same in every process. None for a user's code, whose votes may rest on anything."""
         return repr(self)
+
+    @property
+    def checked_for_look_ahead(self) -> bool:
+        """False where the votes rest on values that the user has dated."""
+        return True
 
     @property
     def rates(self) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gansignal.markets.market import Market
+from gansignal.trading.traded import RUIN_NOTE
 from gansignal.verdict.intervals import Interval
 
 if TYPE_CHECKING:
@@ -42,7 +43,10 @@ def remarks(result: "BacktestResult") -> list[str]:
             f"With every order filled one bar later, it returned {100 * best.filled_late / cash:+z.1f}%."
         )
     already = " ".join(answer(result))
-    notes = {run.name: [note for note in run.notes if note not in already] for run in result.runs}
+    notes = {
+        run.name: [note for note in run.notes if note not in already and RUIN_NOTE not in note]
+        for run in result.runs
+    }
     return said + said_once(notes)
 
 

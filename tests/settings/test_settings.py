@@ -46,7 +46,7 @@ def test_values_are_read_as_people_write_them(name, given, expected):
         ("start", "01/02/2023"),
         ("start", "2023"),
         ("start", "2023-13-01"),
-        ("window", None),
+        ("lags", None),
         ("lr", np.ones(2)),
     ],
 )

@@ -49,7 +49,7 @@ def test_the_other_seeds_are_what_those_seeds_give(study):
     "changes", [{}, {"ensemble": 3, "optimizer": "adam", "batch_size": 16, "retrain_every": 3}]
 )
 def test_later_bars_change_no_earlier_vote(changes):
-    settings = Settings(epochs=2, start="2022-09-01", **changes)
+    settings = Settings(epochs=2, start="2022-09-01", allow_jumps=True, **changes)
     whole = compute_votes(BARS, settings)
     for cut in np.random.default_rng(0).integers(180, 399, 4):
         altered = BARS.mul(np.where(np.arange(400) < cut, 1, np.linspace(2, 9, 400)), axis=0)
