@@ -14,7 +14,7 @@ from gansignal.settings.group import declared_fields, find_field
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gansignal.markets.sources import Frames
+    from gansignal.markets.offers import Frames
     from gansignal.study.sweeping.grid import Grid
     from gansignal.study.sweeping.result import SweepResult
     from gansignal.trading.strategy import VoteStrategy

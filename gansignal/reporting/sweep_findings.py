@@ -3,7 +3,7 @@
 import numpy as np
 
 from gansignal.reporting import context, formats, verdict_report, verdict_wording
-from gansignal.reporting.sweep_tables import label, money
+from gansignal.reporting.sweep_tables import label, money, outcome
 from gansignal.study.findings import some
 from gansignal.study.sweeping.result import SweepResult
 
@@ -40,7 +40,7 @@ def answers(result: SweepResult) -> dict[str, str]:
     questions = verdict_report.answers(result.verdict)
     questions.pop(verdict_wording.BAD_NEWS, None)
     if result.forward and is_worth_following(result):
-        questions["Did it hold on later prices?"] = _forward(result)
+        questions["Is there one on the later prices?"] = _forward(result)
     return questions
 
 
@@ -81,11 +81,11 @@ def scope(result: SweepResult) -> list[str]:
 
 
 def controls_sentence(result: SweepResult) -> str:
-    """Of the fixed rates, only the best schedule's own."""
+    """Without those that go against a lesser trial alone, such as each schedule's fixed rate."""
     controls = result.controls
-    wanted = controls["against"].isin([result.best, *controls["against"].iloc[1:3]])
+    wanted = (controls["against"] == result.best) | controls["against"].duplicated(keep=False)
     returns = (
-        f"{row.control} {formats.signed_percent(row.return_pct)}" for row in controls[wanted].itertuples()
+        f"{row.control} {outcome(row.status, row.return_pct)}" for row in controls[wanted].itertuples()
     )
     return f"Controls: {', '.join(returns)}."
 

@@ -33,6 +33,10 @@ def money(result: SweepResult) -> formats.Format:
     return formats.money(result.grid.settings(result.best).cash, "+")
 
 
+def outcome(status: str, return_pct: float) -> str:
+    return formats.signed_percent(return_pct) if status == "ok" else status
+
+
 def ranking(result: SweepResult, trials: Sequence[int] | np.ndarray | None = None) -> pd.DataFrame:
     """The rows of ranking.csv, or those of some trials."""
     grid, rows = result.grid, result.ranking if trials is None else result.ranking.loc[trials]
@@ -129,23 +133,25 @@ def legend(result: SweepResult, shown: int) -> str:
 
 def scenario_table(result: SweepResult, scenarios: Sequence[Scenario]) -> Table:
     """How the best setting fares as the costs rise, and each scenario's own best and answers."""
-    returns = result.ranking["return_pct"]
+    statuses, returns = result.ranking["status"], result.ranking["return_pct"]
     rows = [
         {
             "name": scenario.label,
-            "twin": None if scenario.twin is None else returns[scenario.twin],
+            "twin": "not drawn"
+            if scenario.twin is None
+            else outcome(statuses[scenario.twin], returns[scenario.twin]),
             "best": label(result, scenario.trials[0]),
-            "return": returns[scenario.trials[0]],
+            "return": outcome(statuses[scenario.trials[0]], returns[scenario.trials[0]]),
         }
         | _answers_in_a_word(scenario.verdict)
         for scenario in scenarios
     ]
     columns = [
         Column("name", "Scenario"),
-        Column("twin", f"Return of\n{label(result, result.best)}", formats.signed_percent),
+        Column("twin", f"Return of\n{label(result, result.best)}"),
     ]
     if len(result.leading.trials) > 1 or result.options.sample:
-        columns += [Column("best", "Best there"), Column("return", "Its\nreturn", formats.signed_percent)]
+        columns += [Column("best", "Best there"), Column("return", "Its\nreturn")]
         columns.append(Column("differ", "Settings\ndiffer"))
     return Table.of([*columns, Column("edge", "Edge")], rows)
 

@@ -57,11 +57,11 @@ class Comparison:
         grid, scores, axes = self.grid, self.scores, choice_axes(self.grid)
         some = slice(None) if len(trials) == len(grid) else trials  # all of them take no copy
         voters, signal_of = np.unique(self.lineup.voter_of[trials], return_inverse=True)
-        best = int(self.ranking["rank"].loc[trials].argmin())
+        rows = self.ranking[["rank", "seed_place"]].loc[trials]
         return Measured(
             markets=self.period.markets,
             edges=self.period.span_edges,
-            terms=self.lineup.terms_by_market(trials[best]),
+            terms=self.lineup.terms_by_market(rows["rank"].idxmin()),
             runs={name: values[:, some] for name, values in scores.measures.items()},
             votes={name: values[:, voters] for name, values in scores.vote_measures.items()},
             signals=[self.lineup.voters[voter].signal for voter in voters],
@@ -72,7 +72,8 @@ class Comparison:
             status=scores.by_market["status"][:, some],
             trades=scores.runs["trades"][some],
             return_pct=scores.runs["return_pct"][some],
-            best=best,
+            market_return_pct=scores.by_market["return_pct"][:, trials, rows["seed_place"]],
+            best=int(rows["rank"].argmin()),
             is_strategy=self.scorer.appraiser.strategy is not None,
             tried_elsewhere=tried_elsewhere,
         )

@@ -26,6 +26,7 @@ class Measured:
     status: np.ndarray  # (markets, trials, seeds)
     trades: np.ndarray  # (trials, seeds), of the portfolio
     return_pct: np.ndarray
+    market_return_pct: np.ndarray  # (markets, trials), in the run that stands for the trial
     best: int  # the first by rank
     is_strategy: bool
     tried_elsewhere: int

@@ -43,7 +43,7 @@ class SweepResult:
     has_strategy: bool
     runs: pd.DataFrame  # a row for each run
     ranking: pd.DataFrame  # a row for each trial, under its number in the grid; the leading scenario first
-    scenarios: list[Scenario]  # cheapest first
+    scenarios: list[Scenario]
     leading: Scenario
     verdict: Verdict  # the leading scenario's
     controls: pd.DataFrame  # buy-and-hold first

@@ -19,16 +19,15 @@ def choice_axes(grid: Grid) -> list[str]:
 
 
 def scenarios_of(grid: Grid) -> tuple[list[np.ndarray], int]:
-    """The trials of each scenario, cheapest first, and the place of the one that leads a report.
+    """The trials of each scenario, and the place of the one that leads a report.
 
-    That is the dearest, so that the headline never flatters, at the first cash and size that were given.
+    Each cash and size comes with its costs in rising order. The dearest of the first leads, so that the
+    headline never flatters.
     """
     axes = scenario_axes(grid)
+    costs = [name for name in axes if name.startswith(_COSTS)]
     firsts, scenario_of = grid.groups(axes)
-    trials = members(scenario_of)
-    costs = [
-        tuple(values[name] or 0 for name in axes if name.startswith(_COSTS))
-        for values in map(grid.values, firsts)
-    ]
-    order = sorted(range(len(trials)), key=costs.__getitem__)
-    return [trials[i] for i in order], order.index(max(order, key=costs.__getitem__))
+    sizes = grid.groups([name for name in axes if name not in costs])[1][firsts]
+    dearness = [np.array(grid.axes[name], float)[grid.places(name)[firsts]] for name in costs]
+    order, trials = np.lexsort([*reversed(dearness), sizes]), members(scenario_of)
+    return [trials[i] for i in order], int((sizes == 0).sum()) - 1
