@@ -14,7 +14,7 @@ from backtesting import backtesting as engine
 from gansignal.markets.quotes import Quote
 from gansignal.trading import books, fills
 from gansignal.trading.books import Totals, TradeRecord
-from gansignal.trading.orders import LIMIT, STOP, OrderRecord
+from gansignal.trading.orders import OrderRecord
 from gansignal.trading.rules import full_size, whole_steps
 from gansignal.trading.terms import Terms
 from gansignal.trading.units import Units
@@ -70,7 +70,7 @@ class Broker(engine._Broker):
         self.order_records = [OrderRecord()]
         self._finished: list[TradeRecord] = []
         self._shares: set[engine.Order] = set()
-        self._last_quote, self._empty_orders = self.quote, 0
+        self._last_quote, self.empty_orders = self.quote, 0
 
     # What strategies see
 
@@ -102,7 +102,7 @@ class Broker(engine._Broker):
             size = math.copysign(whole_steps(abs(size), self.terms), size) if trade is None else size
         if size == 0:
             self.notes.add(ZERO_NOTE)
-            self._empty_orders += 1
+            self.empty_orders += 1
             return None
         order = super().new_order(size, *levels, trade=trade, **named)
         if is_share:
@@ -130,10 +130,10 @@ class Broker(engine._Broker):
 
     def _process_orders(self) -> None:
         """In the order of time: the open, the levels of open trades, and entries that wait for a price."""
-        for _ in range(self._empty_orders):
+        for _ in range(self.empty_orders):
             self._refuse(fills.NO_SIZE)
-        self._empty_orders = 0
-        for order in self._market_orders():
+        self.empty_orders = 0
+        for order in self.market_orders():
             self.orders.remove(order)
             price = self._range_for(order.size)[0]
             if order.parent_trade is None:
@@ -146,7 +146,7 @@ class Broker(engine._Broker):
             self._try_pending(order)
 
     def _try_pending(self, order: engine.Order) -> None:
-        direction, prices = _sign(order.size), self._range_for(order.size)
+        direction, prices = side_of(order.size), self._range_for(order.size)
         price, level = prices[0], order.limit or order.stop
         if trigger := order.stop:
             price = fills.stop_fill(direction, trigger, prices)
@@ -166,7 +166,7 @@ class Broker(engine._Broker):
 
     def _apply_levels_after(self, trade: Trade, price: float, rising: bool) -> None:
         """After a fill within the bar, only the close and the extreme that lay ahead are sure to follow."""
-        side = _sign(trade.size)
+        side = side_of(trade.size)
         _, high, low = self._range_for(-side)
         reached, both = fills.exit_fill(side, trade.sl or 0, trade.tp or 0, (price, high, low))
         if reached:
@@ -177,7 +177,7 @@ class Broker(engine._Broker):
             self._apply_levels(trade, (price, high, low))
 
     def _apply_levels(self, trade: Trade, prices: fills.Range) -> None:
-        price, both = fills.exit_fill(_sign(trade.size), trade.sl or 0, trade.tp or 0, prices)
+        price, both = fills.exit_fill(side_of(trade.size), trade.sl or 0, trade.tp or 0, prices)
         if price:
             self._close(trade, abs(trade.size), price)
             self.totals.both_levels_bars += both
@@ -185,8 +185,8 @@ class Broker(engine._Broker):
 
     def _fill(self, order: engine.Order, price: float, ordered_at: float) -> Trade | None:
         """An entry first closes opposite trades, oldest first, and opens one with what is left."""
-        side, rate = _sign(order.size), fills.rate_at(self.quote, price)
-        units = self._units_of(order, price, self._free_margin(price, rate))
+        side, rate = side_of(order.size), fills.rate_at(self.quote, price)
+        units = self.units_of(order, price, self._free_margin(price, rate))
         if units == 0:
             self._refuse(fills.NO_SIZE)
         for trade in [trade for trade in self.trades if side * trade.size < 0]:
@@ -195,7 +195,7 @@ class Broker(engine._Broker):
                 units = self.on_step(units - closed)
         if units == 0:
             return None
-        to_target, funds = _distance(order.tp, ordered_at), self._free_margin(price, rate)
+        to_target, funds = distance(order.tp, ordered_at), self._free_margin(price, rate)
         if reason := fills.refusal(side * units, self.quote, self.terms, price, to_target, funds):
             self._refuse(reason)
             return None
@@ -217,7 +217,7 @@ class Broker(engine._Broker):
             self._finish(trade)
 
     def _split_off(self, trade: Trade, units: float) -> Trade:
-        whole, side = trade._record, _sign(trade.size)
+        whole, side = trade._record, side_of(trade.size)
         share = units / abs(whole.size)
         part = dataclasses.replace(whole, **{name: getattr(whole, name) * share for name in _BY_SIZE})
         for name in _BY_SIZE:
@@ -244,46 +244,6 @@ class Broker(engine._Broker):
         books.count_refusal(self.totals, reason)
         self.order_records[-2].refused = reason
 
-    # After the close
-
-    def record_orders(self) -> None:
-        """Note what the strategy has asked for at this close."""
-        record, closing = self.order_records[-1], dict[Trade, float]()
-        for order in self._market_orders():
-            if trade := order.parent_trade:
-                closing[trade] = min(closing.get(trade, 0) + abs(order.size), abs(trade.size))
-        record.held = self._position_size
-        record.units = self.on_step(record.held - sum(_sign(t.size) * units for t, units in closing.items()))
-        staying = [trade for trade in self.trades if closing.get(trade) != abs(trade.size)]
-        latest = staying[-1] if staying else None
-        record.doubt = fills.NO_SIZE if self._empty_orders else fills.ACCEPTED
-        for order in self._market_orders():
-            if order.parent_trade is None:
-                latest = order if self._record_entry(record, order) else latest
-        if pending := self.pending_entries():
-            last = pending[-1]
-            record.pending_price, record.pending_kind = last.stop or last.limit, STOP if last.stop else LIMIT
-            units = self._units_of(last, record.pending_price, self.margin_available)
-            record.pending_units = _sign(last.size) * units
-            latest = latest if record.units else last
-        if latest and (record.units or pending):
-            record.stop, record.target = latest.sl or 0, latest.tp or 0
-
-    def _record_entry(self, record: OrderRecord, order: engine.Order) -> bool:
-        """Whether it opens a trade, rather than only closing some."""
-        side, quote = _sign(order.size), self.quote
-        price, value = fills.close_for(side, quote), quote.close * quote.close_rate
-        funds = self.equity - abs(record.units) * value / self.terms.leverage
-        units = self._units_of(order, price, max(funds, 0))
-        opposite = max(-side * record.units, 0)
-        record.units = self.on_step(record.units + side * units)
-        if opposite and units <= opposite:
-            return False
-        opened, to_target = side * (units - opposite), _distance(order.tp, quote.close)
-        doubt = fills.refusal(opened, quote, self.terms, price, to_target, self.equity if opposite else funds)
-        record.doubt = doubt or record.doubt
-        return True
-
     def close_books(self, still_open: bool) -> list[TradeRecord]:
         """Every trade of the run. Those that are open are valued at this close."""
         for trade in list(self.trades):
@@ -295,16 +255,16 @@ class Broker(engine._Broker):
     def pending_entries(self) -> list[engine.Order]:
         return [order for order in self.orders if not order.parent_trade and (order.limit or order.stop)]
 
-    def _market_orders(self) -> list[engine.Order]:
+    def market_orders(self) -> list[engine.Order]:
         return [order for order in self.orders if not (order.limit or order.stop)]
 
     def _range_for(self, size: float) -> fills.Range:
-        return fills.range_for(_sign(size), self.quote, self.terms)
+        return fills.range_for(side_of(size), self.quote, self.terms)
 
-    def _units_of(self, order: engine.Order, price: float, funds: float) -> float:
+    def units_of(self, order: engine.Order, price: float, funds: float) -> float:
         if order not in self._shares:
             return abs(order.size)
-        each = fills.margin_per_unit(_sign(order.size), self.quote, self.terms, price)
+        each = fills.margin_per_unit(side_of(order.size), self.quote, self.terms, price)
         return whole_steps(abs(order.size) * funds / each * (1 - 1e-12), self.terms)
 
     def _free_margin(self, price: float, rate: float) -> float:
@@ -321,9 +281,9 @@ class Broker(engine._Broker):
         return round(units * self.terms.steps_in_unit) / self.terms.steps_in_unit
 
 
-def _sign(size: float) -> int:
+def side_of(size: float) -> int:
     return 1 if size > 0 else -1
 
 
-def _distance(level: float | None, price: float) -> float:
+def distance(level: float | None, price: float) -> float:
     return abs(level - price) if level else 0.0

@@ -19,9 +19,11 @@ from gansignal.trading.account import Accounts
 from gansignal.trading.books import Totals, TradeRecord, as_array
 from gansignal.trading.broker import Broker
 from gansignal.trading.orders import OrderRecord
+from gansignal.trading.parameters import PARAMETERS, parameters_set_by, users_classes
+from gansignal.trading.standing_orders import record_orders
 from gansignal.trading.strategy import VoteStrategy
 from gansignal.trading.strategy_file import blamed_on
-from gansignal.trading.terms import PARAMETERS, Terms, needs_highs_and_lows, parameters_set_by, users_classes
+from gansignal.trading.terms import Terms, needs_highs_and_lows
 from gansignal.trading.traded import Traded
 from gansignal.trading.units import Units
 
@@ -85,11 +87,11 @@ class _Session:
         given = self._parameters(broker)
         strategy = self.kind(broker, data, given)
         strategy._given_units = given.get("units")
-        if isinstance(self.kind.units, float) and "units" not in given:
-            strategy.units = Units(strategy.units)
         if callable(size := strategy.size):
             strategy.size = lambda: _as_units(size() or 0, broker)  # type: ignore[method-assign]
         strategy.init()
+        if type(strategy.units) is float and not isinstance(self.kind.units, property):
+            strategy.units = Units(strategy.units)
         data._update()  # init() may have added columns
         return strategy
 
@@ -100,9 +102,8 @@ class _Session:
 
     def is_ready_in_time(self) -> bool:
         strategy = self.prepared()
-        return indicators.first_ready_bar(strategy) <= self.history and not indicators.has_empty_indicator(
-            strategy
-        )
+        is_late = indicators.first_ready_bar(strategy) > self.history
+        return not (is_late or indicators.has_empty_indicator(strategy))
 
     def refuse_look_ahead(self) -> None:
         def prepared_on(length: int | None) -> Any:
@@ -138,7 +139,7 @@ class _Session:
                 raise InputError(
                     f"{self.kind.__name__}'s stop or limit order {needs_highs_and_lows(self.market.prices)}"
                 )
-            broker.record_orders()
+            record_orders(broker)
             tick(0)
         self._review_size(broker)
         return broker

@@ -38,7 +38,7 @@ class VoteStrategy(Strategy):
         if len(voting) == 0:
             raise InputError("The vote column is empty: compute the votes from these same prices.")
         self._first_bar, self._last_bar, self._bar_count = voting[0], voting[-1], len(data)
-        self._entries: list[Any] = []  # the orders that enter() last placed
+        self.__entries: list[Any] = []  # the orders that enter() last placed
         self._in_gansignal = isinstance(broker, Broker)
         self._within_margin = not (self._in_gansignal or self.units)
         if self._within_margin:
@@ -66,30 +66,30 @@ class VoteStrategy(Strategy):
 
     def next(self) -> None:
         if self.in_period:
-            self._follow_vote()
+            self.__follow_vote()
         elif len(self.data) < self._bar_count:
-            self._cancel_entries()
+            self.__cancel_entries()
             self.position.close()
         super().next()
 
-    def _follow_vote(self) -> None:
+    def __follow_vote(self) -> None:
         """An entry that still waits for its price counts as a position, which a new entry replaces."""
         side, vote = self.side, self.vote
         rules = self.open_threshold, self.close_threshold, self.flat_on_abstain
-        waiting = [order for order in self._entries if order in self.orders]
+        waiting = [order for order in self.__entries if order in self.orders]
         awaited = 0 if side or not waiting else 1 if waiting[-1].is_long else -1
         wanted = wanted_side(vote, side or awaited, *rules)
         if wanted == (side or awaited) and not (awaited and wanted_side(vote, 0, *rules) == awaited):
             return
-        self._cancel_entries()
+        self.__cancel_entries()
         self.position.close()
         if wanted:
             earlier = self.orders
             self.enter(wanted)
-            self._entries = [order for order in self.orders if not (order in earlier or order.parent_trade)]
+            self.__entries = [order for order in self.orders if not (order in earlier or order.parent_trade)]
 
-    def _cancel_entries(self) -> None:
-        for order in self._entries:
+    def __cancel_entries(self) -> None:
+        for order in self.__entries:
             if order in self.orders:
                 order.cancel()
 
@@ -112,12 +112,12 @@ class VoteStrategy(Strategy):
 
     def buy(self, *, size: float = Strategy._FULL_EQUITY, **terms: Any) -> Any:
         """As in backtesting.py, but a size that comes from `units` or `size()` is never a share."""
-        return self._order(1, size, **terms)
+        return self.__order(1, size, **terms)
 
     def sell(self, *, size: float = Strategy._FULL_EQUITY, **terms: Any) -> Any:
-        return self._order(-1, size, **terms)
+        return self.__order(-1, size, **terms)
 
-    def _order(
+    def __order(
         self,
         side: int,
         size: float,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gansignal.errors import InputError
-from gansignal.trading.terms import users_classes
+from gansignal.trading.parameters import users_classes
 from gansignal.user_code import MODULE, blamed_on_file, run_file
 
 if TYPE_CHECKING:

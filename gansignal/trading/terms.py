@@ -1,6 +1,5 @@
 """Trading settings in the units of one instrument, checked against its prices."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,20 +11,12 @@ from gansignal.markets import Prices
 from gansignal.markets.market import Market
 from gansignal.settings import TradingSettings
 from gansignal.settings.trading import DEFAULT_SPREAD_BPS
+from gansignal.trading.parameters import PARAMETERS, parameters_set_by
 from gansignal.trading.rules import whole_steps
 
 BASIS_POINT = 1e-4
 MAX_UNITS = 2**53
 _STEPS_IN_LOT = 100
-# A strategy's parameters, which are terms of the same name, and the settings that they come from.
-PARAMETERS = {
-    "open_threshold": ("open_threshold",),
-    "close_threshold": ("close_threshold",),
-    "flat_on_abstain": ("on_abstain",),
-    "stop": ("stop_pips",),
-    "target": ("target_pips",),
-    "units": ("exposure", "lots"),
-}
 
 
 class Terms(NamedTuple):
@@ -184,20 +175,6 @@ def needs_highs_and_lows(prices: Prices) -> str:
         f"cannot be tested on {prices.name}, which has closes only. "
         "Use prices with highs and lows (--data or --source yahoo), or exit on closes."
     )
-
-
-def users_classes(strategy: type) -> list[type]:
-    """The strategy and those of its bases that are neither gansignal's nor a library's."""
-    libraries = ("gansignal", "backtesting", "builtins", "abc", "typing")
-    return [kind for kind in strategy.__mro__ if kind.__module__.partition(".")[0] not in libraries]
-
-
-def parameters_set_by(strategy: type) -> list[str]:
-    """Those that the user's class gives a value, even the default one. They stand against the settings."""
-    defined = set(itertools.chain.from_iterable(map(vars, users_classes(strategy))))
-    if not getattr(strategy, "units", 0):  # no size at all asks for that of the settings
-        defined.discard("units")
-    return [name for name in PARAMETERS if name in defined]
 
 
 def idle_settings(market: Market, settings: TradingSettings, strategy: type | None = None) -> dict[str, str]:

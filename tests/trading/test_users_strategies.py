@@ -113,6 +113,17 @@ def test_sizes_on_a_coin_are_in_coins(size, coins):
     assert traded.trades["size"].tolist() == [coins]
 
 
+def test_a_fraction_that_a_strategy_sets_as_its_units_is_no_share():
+    class Fixed(VoteStrategy):
+        def init(self):
+            self.units = 0.25
+
+        def enter(self, side):
+            self._order = self.buy(size=self.units) if side > 0 else None
+
+    assert run(Fixed, COIN).trades["size"].tolist() == [0.25, 0.25]
+
+
 def test_the_example_that_sizes_by_strength_trades_bitcoin_on_10_000():
     strategy = load_strategy(str(ROOT / "strategies/vote_strength.py"))
     traded = run(strategy, market_of([50_000] * 3, symbol="BTCUSD"), [52, 0, 0], cash=10_000)
