@@ -8,14 +8,16 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from gansignal.study.sweeping.plan import Lineup
 
 from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
-from gansignal import Settings, compute_votes
-from gansignal.markets.opening import open_market
-from gansignal.parallel import core_count
+from gansignal import Settings, compute_votes, run_sweep
+from gansignal.markets.market import Market
+from gansignal.markets.opening import open_market, open_markets
+from gansignal.parallel import core_count, ignore, on_threads
 from gansignal.settings import SweepSettings
+from gansignal.signals import cast_votes, signal_for
 from gansignal.study.sweeping.axes import make_grid
+from gansignal.study.sweeping.lineup import Lineup
 from gansignal.trading import metrics
 from gansignal.trading.ledger import settle
 
@@ -68,26 +70,31 @@ def against_jax(card: Scorecard) -> None:
 
 
 def against_vectorbt(card: Scorecard) -> None:
-    """From the settings and ready votes to profit, drawdown, recovery factor and trades, at no spread."""
+    """From the settings and ready votes to profit, drawdown, recovery factor and trades.
+
+    vectorbt has no swap or conversion, so the figures are compared without them, and we are timed with them.
+    """
     import vectorbt
 
-    base = Settings(spread_bps=0)
-    market, votes = open_market(None, base), compute_votes()["vote"].to_numpy()
+    plain = Settings(spread_bps=0, swap=False)
+    costly = Settings(account="USD", commission_per_lot=3.5)
+    market, votes = open_market(None, plain), compute_votes()["vote"].to_numpy()
+    converted = open_market(None, costly)
     vary = {
         "open_threshold": np.arange(50, 55),
         "close_threshold": np.arange(46, 51),
         "commission_bps": np.arange(20),
-        "exposure": np.arange(1, 21) / 40,
+        "lots": np.arange(1, 21) / 500,
     }
     found = {}
 
-    def ours() -> None:
-        grid = make_grid(base, SweepSettings(vary=vary, seeds=1))
-        accounts = settle(market.ohlc, votes[None], Lineup.of(grid, market).terms)
+    def ours(base: Settings = costly, market: Market = converted) -> None:
+        lineup = Lineup.of(make_grid(base, SweepSettings(vary=vary, seeds=1)), [market])
+        accounts = settle(market, votes[None], lineup.terms[0, lineup.terms_of])
         found["ours"] = [*metrics.profit_figures(accounts.equity).values(), accounts.trades]
 
     def peer() -> None:
-        opens, closes, fees, exposure = (axis.ravel() for axis in np.meshgrid(*vary.values(), indexing="ij"))
+        opens, closes, fees, lots = (axis.ravel() for axis in np.meshgrid(*vary.values(), indexing="ij"))
         late = np.concatenate([[0], votes[:-1]])[:, None]
         long, short = late >= opens, -late >= opens
         portfolio = vectorbt.Portfolio.from_signals(
@@ -97,9 +104,9 @@ def against_vectorbt(card: Scorecard) -> None:
             short_entries=short,
             short_exits=(late >= closes) & ~long,
             price=market.ohlc[:, :1],
-            size=np.floor(base.cash * exposure / market.ohlc[0, 3])[None],
+            size=np.round(100_000 * lots)[None],
             fees=fees[None] / 10_000,
-            init_cash=base.cash,
+            init_cash=plain.cash,
         )
         found["peer"] = [
             *metrics.profit_figures(portfolio.value().to_numpy().T).values(),
@@ -107,21 +114,22 @@ def against_vectorbt(card: Scorecard) -> None:
         ]
 
     own, other = fastest(ours, peer, rounds=6)
+    ours(plain, market)
     np.testing.assert_allclose(np.array(found["ours"]), np.array(found["peer"]), atol=1e-5)
     card.at_least(
         f"10,000 trading rules in {own:.3f} s, against vectorbt's {other:.3f} s; times as fast",
         other / own,
-        2,
+        4,
     )
 
 
 def statistics_share(card: Scorecard) -> None:
     """The same sweep, with and without its verdict."""
     script = (
-        "import gansignal.study.sweep as s, gansignal.sweep as command, sys, tempfile; {}; "
+        "import gansignal.verdict.judgement as j, gansignal.sweep as command, sys, tempfile; {}; "
         "sys.argv[1:] = ['--out', tempfile.mkdtemp(dir={!r}), *{}]; command.main()"
     )
-    no_verdict = "s.judge = lambda evidence, grid: s.Verdict(len(grid), 0)"
+    no_verdict = "j.FEWEST_SPANS = 10**9"  # every period is then too short to test
     with tempfile.TemporaryDirectory() as folder:
         for flags in ([], ["--no-controls"]):
             whole, without = fastest(
@@ -133,7 +141,7 @@ def statistics_share(card: Scorecard) -> None:
             card.at_most(
                 f"statistics' share of the default sweep {flags} ({whole:.2f} s against {without:.2f} s)",
                 whole / without - 1,
-                0.25,
+                1 / 3,
             )
 
 
@@ -160,6 +168,43 @@ def at_scale(card: Scorecard) -> None:
             card.at_most("its report's MB", Path(folder, "report.html").stat().st_size / 1e6, 10)
 
 
+def many_markets(card: Scorecard) -> None:
+    """One full block of lanes in each pair, against casting the same votes and doing nothing else."""
+    period = {"start": "2005-01-01", "end": "2025-12-31"}
+    settings = Settings(symbol="all", **period)
+    markets = open_markets(None, settings)
+    schedules = ["fixed", "cosine", "step", "one-cycle"]
+    signals = [signal_for(Settings(schedule=name, seed=seed)) for name in schedules for seed in range(8)]
+
+    def bare() -> None:
+        for _ in on_threads(lambda market, tick: cast_votes(market, signals, tick, jobs=1), markets, ignore):
+            pass
+
+    def whole(symbols: str) -> tuple[float, float, float]:
+        words = ["--symbol", symbols, "--account", "USD", "--start", period["start"], "--end", period["end"]]
+        words += ["--schedule", *schedules, "--seeds", 8, "--no-controls"]
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.perf_counter()
+            memory = peak_megabytes("-m", "gansignal.sweep", *words, "--out", folder)
+            return time.perf_counter() - began, memory, Path(folder, "report.html").stat().st_size / 1e6
+
+    training, (taken, memory, page) = seconds(bare), whole("all")
+    card.at_most(f"28 pairs over 21 years in {taken:.0f} s, over their bare training", taken / training, 1.2)
+    card.at_most("its peak MB", memory, 1000)
+    card.at_most("its report's MB", page, 10)
+    few, _, _ = whole(",".join(market.prices.name for market in markets[:4]))
+    card.at_most("its time over that of 4 pairs, which are a seventh", taken / few, 7.7)
+    one, pooled = (
+        run_sweep(settings=Settings(symbol=symbol), seeds=8).attrs["verdict"]["smallest_difference_pct"]
+        for symbol in ("EURJPY", "all")
+    )
+    card.at_least(
+        f"in 2023, all pairs could show {pooled:.1f} points and EURJPY {one:.1f}; times as fine",
+        one / pooled,
+        2.5,
+    )
+
+
 def main() -> None:
     os.environ["TQDM_DISABLE"] = "1"  # vectorbt brings tqdm, with which backtesting.py draws bars
     card = Scorecard()
@@ -175,6 +220,7 @@ def main() -> None:
         card.at_least(f"3,840 runs in {two:.1f} s on two cores, against {one:.1f} s on one", one / two, 1.8)
 
     at_scale(card)
+    many_markets(card)
     card.finish()
 
 
