@@ -98,8 +98,8 @@ WORLDS = {
         fair_bars, None, {"stop_pips": [0, 5], "target_pips": [0, 200], "open_threshold": [0, 55, 60]}
     ),
     "false highs, a 30-pip target": World(false_highs, {"target_pips": 30}),
-    "swap of 25% a year, slow rules": World(
-        walk, {"swap": True, "swap_long": 100, "swap_short": -100}, _SLOW_RULES
+    "a swap of 10 pips a night, slow rules": World(
+        walk, {"symbol": "USDJPY", "swap": True, "swap_long": 100, "swap_short": -100}, _SLOW_RULES
     ),
     "bad ticks of 2%, fast rules": World(
         lambda seed: bad_ticks(seed, 0.02), None, {"signal": ["momentum", "reversal", "ridge"]}

@@ -34,7 +34,7 @@ def answers(verdict: Verdict, held_out: bool = False) -> dict[str, str]:
 
 
 def page_part(verdict: Verdict, held_out: bool = False) -> PagePart:
-    return PagePart(paragraphs(verdict, held_out), LEVELS, verdict.skill and _chain(verdict.skill))
+    return PagePart(paragraphs(verdict, held_out), LEVELS, _chain(verdict.skill) if verdict.skill else None)
 
 
 def _chain(skill: Skill) -> Table:

@@ -16,6 +16,7 @@ LEVELS = (
     "Each allows for everything that was tried."
 )
 _NONE_SHOWN = "No, not that these prices can show."
+_OTHER_PRICES = "Suspect the prices or the costs, and check it on another broker's."
 _MORE_DATA = "Settle it on more years or markets."
 
 
@@ -156,7 +157,8 @@ def _listed(names: list[str]) -> str:
 
 def _clearest_gap(differences: Differences, unit: str) -> str:
     named = [(f"in {name}, ", axis) for name, axis in differences.axes.items()]
-    named += [("", differences.trials)] if differences.trials else []
+    if differences.trials:  # a lone axis says no more than they do
+        named = [*named * (len(named) > 1), ("", differences.trials)]
     where, comparison = min(named, key=lambda item: (item[1].answer != differences.answer, item[1].p_value))
     (better, worse), gap = comparison.clearest_pair, comparison.gap_pct
     doubt = comparison.answer == "borderline" and comparison.p_value < YES_LEVEL
@@ -180,19 +182,21 @@ def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
         Reason.WEAK: (f"{made}, at the limit of what {luck}", _MORE_DATA),
         Reason.SHORT: (f"{made}, but the period is too short to be sure", "Test a longer one."),
         Reason.HANDFUL: (f"{made}, but a handful of bars gave most of it", "Check those bars' prices."),
+        Reason.UNTIMED: (f"{made}, but the same votes cast much later get most of that", _OTHER_PRICES),
         Reason.DELAYS: (f"{made}, but did not clearly beat the same votes cast much later", stop),
         Reason.SPIKES: (
-            "What looks like one rests on spikes in the prices",
+            "The profit rests on spikes in the prices, which are likely to be wrong",
             "Mend those bars.",
         ),
         Reason.LUCK: (f"{made}, which {luck}", stop),
         Reason.HOLDING: (f"{made}, but the drift and the swap gave that, not its timing", stop),
-        Reason.LOSS: (f"{made} after costs", stop),
+        Reason.LOSS: (made + (" after costs" if edge.return_pct <= 0 else ", but loses on average"), stop),
         Reason.RUIN: (f"{subject} ruined an account", stop),
         Reason.STILL: ("No position ever changed, so there is no timing to test", "Try another signal."),
     }[edge.reason]
     opening = {"yes": "Yes, on these prices.", "borderline": "Borderline.", "no": "No."}[edge.answer]
-    return f"{opening} {reason}. {advice}"
+    said_already = edge.market and verdict.edge and verdict.edge.reason is edge.reason
+    return f"{opening} {reason}." + f" {advice}" * (not said_already)
 
 
 def _edge_figures(edge: Edge, verdict: Verdict) -> str:

@@ -29,7 +29,6 @@ def measure_runs(market: Market, edges: np.ndarray, accounts: Accounts) -> dict[
     return {
         "returns": by_span(metrics.bar_returns(accounts.equity), edges),
         "exposures": np.column_stack([accounts.long_exposure, accounts.short_exposure]),
-        "return_pct": 100 * (accounts.equity[:, -1] / accounts.equity[:, 0] - 1),
         "dropped_orders": accounts.dropped_orders,
         "skipped_entries": accounts.skipped_entries,
     }
@@ -78,7 +77,7 @@ def evidence_from(measured: Measured) -> Evidence:
         suspect=_suspect_spans(measured),
         first_ranked=measured.best,
         return_pct=np.quantile(measured.return_pct, 0.5, axis=1, method="lower"),
-        market_return_pct=measured.runs["return_pct"],
+        market_return_pct=measured.market_return_pct,
         ruined=(measured.status == "ruined").mean(axis=2),
         diverged=_diverged(measured),
         idle_cause=_idle_cause(measured),

@@ -19,6 +19,7 @@ class Lead(NamedTuple):
     copies: int
     copies_beaten: int
     copies_return_pct: float  # what a copy makes, on average, over a whole period
+    gain_pct: float  # what the votes on time make beyond that
 
     @property
     def p_value(self) -> float:
@@ -47,11 +48,14 @@ def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
     # Copies of a slow signal are much alike, and their spread would then understate luck.
     spread = max(float(late.std()), 1.0)
     late_rates = (returns * covered)[:, 1:].sum(axis=(1, 2)) / np.maximum(covered[:, 1:].sum(axis=(1, 2)), 1)
+    late_return = float((late_rates * covered[:, 0].sum(axis=1)).mean())
+    on_time_return = float((returns * covered)[:, 0].sum(axis=1).mean())
     return Lead(
         score=float(on_time - late.mean()) / spread,
         copies=len(late),
         copies_beaten=int((late < on_time).sum()),
-        copies_return_pct=100 * float((late_rates * covered[:, 0].sum(axis=1)).mean()),
+        copies_return_pct=100 * late_return,
+        gain_pct=100 * (on_time_return - late_return),
     )
 
 

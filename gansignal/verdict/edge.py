@@ -14,12 +14,13 @@ import numpy as np
 from gansignal.verdict import luck
 from gansignal.verdict.delays import Lead, lead_over_copies
 from gansignal.verdict.evidence import Evidence
-from gansignal.verdict.intervals import Interval, total_interval
+from gansignal.verdict.intervals import Interval, standard_error, total_interval
 from gansignal.verdict.luck import BORDERLINE_LEVEL, YES_LEVEL, Answer
 from gansignal.verdict.overfitting import deflated_sharpe_of
 
 HANDFUL = 5
 CONVINCING_SHARPE = 0.95
+_MOST = 0.5  # of a timing's gain. More than this from spikes, a handful of bars or any votes is no yes.
 
 
 class Reason(enum.StrEnum):
@@ -29,6 +30,7 @@ class Reason(enum.StrEnum):
     DEFLATED = "deflated"
     SHORT = "short"
     WEAK = "weak"
+    UNTIMED = "untimed"
     HANDFUL = "handful"
     DELAYS = "delays"
     SPIKES = "spikes"
@@ -40,7 +42,7 @@ class Reason(enum.StrEnum):
 
     @property
     def answer(self) -> Answer:
-        doubts = (Reason.DEFLATED, Reason.SHORT, Reason.WEAK, Reason.HANDFUL)
+        doubts = (Reason.DEFLATED, Reason.SHORT, Reason.WEAK, Reason.UNTIMED, Reason.HANDFUL)
         return "yes" if self is Reason.TIMING else "borderline" if self in doubts else "no"
 
 
@@ -122,17 +124,25 @@ class EdgeTest:
     def _first_objection(self, claim: int, edge: Edge) -> Reason | None:
         if self._ruined[claim]:
             return Reason.RUIN
-        gains = edge.return_pct > 0 and self._clean_totals[claim] > 0
+        if edge.return_pct > 0 and self._mostly_from_spikes(claim):
+            return Reason.SPIKES
+        gains = edge.return_pct > 0 and self._by_claim(self.evidence.returns.sum(axis=2))[claim] > 0
         if gains and edge.timing_p_value < BORDERLINE_LEVEL:
             return None
         needed = luck.score_needed(BORDERLINE_LEVEL, self._tries)
         if ((self._scores_with_spikes > needed) & (self._scores <= needed) & (self._return_pct > 0)).any():
-            return Reason.SPIKES
+            return Reason.SPIKES  # it is not the strongest claim, but it is what a table shows as one
         if edge.deflated_sharpe is None:
             return Reason.STILL
-        if edge.return_pct <= 0:
+        if not gains:
             return Reason.LOSS
         return Reason.HOLDING if edge.timing_pct.estimate <= 0 else Reason.LUCK
+
+    def _mostly_from_spikes(self, claim: int) -> bool:
+        """Of a gain so small that any few bars could be most of it, they are not the cause."""
+        clean = self._timing[claim]
+        whole = self._timing_with_spikes[claim].sum()
+        return bool(whole - clean.sum() > max(_MOST * whole, standard_error(clean)))
 
     def _lead(self, claim: int) -> Lead:
         market, trial = self._market_and_trial(claim)
@@ -167,9 +177,13 @@ class EdgeTest:
         return self._timing_on(~self.evidence.suspect)
 
     @cached_property
-    def _scores_with_spikes(self) -> np.ndarray:
+    def _timing_with_spikes(self) -> np.ndarray:
         suspect = self.evidence.suspect
-        return luck.scores(self._timing_on(np.ones_like(suspect)) if suspect.any() else self._timing)
+        return self._timing_on(np.ones_like(suspect)) if suspect.any() else self._timing
+
+    @cached_property
+    def _scores_with_spikes(self) -> np.ndarray:
+        return luck.scores(self._timing_with_spikes)
 
     @cached_property
     def _scores(self) -> np.ndarray:
@@ -189,11 +203,6 @@ class EdgeTest:
         return luck.independent_tries(self._timing) + self._unseen
 
     @cached_property
-    def _clean_totals(self) -> np.ndarray:
-        clean = (~self.evidence.suspect).astype(np.float32)
-        return self._by_claim(np.einsum("mts,ms->mt", self.evidence.returns, clean))
-
-    @cached_property
     def _return_pct(self) -> np.ndarray:
         evidence = self.evidence
         return self._by_claim(evidence.market_return_pct if self.by_market else evidence.return_pct[None])
@@ -208,8 +217,10 @@ def _after_both_tests(edge: Edge) -> Reason:
     assert edge.lead and edge.handful_share and edge.deflated_sharpe is not None
     if (edge.delay_p_value or 0) >= BORDERLINE_LEVEL:
         return Reason.DELAYS
-    if edge.handful_share > 0.5:
+    if edge.handful_share > _MOST:
         return Reason.HANDFUL
+    if edge.lead.gain_pct < (1 - _MOST) * edge.timing_pct.estimate:
+        return Reason.UNTIMED
     if 1 / (1 + edge.lead.copies) >= YES_LEVEL:
         return Reason.SHORT
     if edge.p_value >= YES_LEVEL or not edge.timing_pct.excludes_zero:

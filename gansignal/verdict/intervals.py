@@ -19,7 +19,7 @@ class Interval(NamedTuple):
     excludes_zero: bool
 
     def __str__(self) -> str:
-        return f"{self.low:+.1f}% to {self.high:+.1f}%"
+        return f"{self.low:+z.1f}% to {self.high:+z.1f}%"
 
 
 def standard_error(returns: np.ndarray) -> np.ndarray:

@@ -92,7 +92,27 @@ def test_a_gain_made_on_spikes_is_no_edge():
     reversal = -np.sign(np.append(0, changes[:-1]))
     assert verdict_on(reversal, changes).edge.answer == "yes"
     assert verdict_on(reversal, changes, suspect=suspect[None]).edge.reason is Reason.SPIKES
-    assert verdict_on(knowing(changes, 0.4), changes, suspect=suspect[None]).edge.answer == "yes"
+    skilled = knowing(changes, 0.4)
+    assert verdict_on(np.where(suspect, 0, skilled), changes, suspect=suspect[None]).edge.answer == "yes"
+    assert (
+        verdict_on(np.where(suspect, reversal, skilled), changes, suspect=suspect[None]).edge.reason
+        is Reason.SPIKES
+    )
+
+
+def test_leaving_out_spikes_does_not_flatter_what_loses_on_them():
+    changes, suspect = walk(0), np.arange(255) % 10 == 0
+    positions = np.where(suspect, -3 * np.sign(changes), knowing(changes, 0.45))
+    edge = verdict_on(positions, changes, suspect=suspect[None]).edge
+    assert edge.timing_pct.excludes_zero
+    assert edge.answer == "no"
+
+
+def test_a_lead_that_is_small_beside_what_any_votes_get_is_borderline():
+    changes = walk(0)
+    edge = verdict_on(knowing(changes, 0.5), changes, gift=0.004).edge
+    assert edge.p_value < 0.025
+    assert edge.reason is Reason.UNTIMED
 
 
 def test_too_few_delays_for_the_level_cannot_say_yes():
