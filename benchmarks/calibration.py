@@ -17,6 +17,7 @@ from gansignal import Settings, run_sweep
 from gansignal.markets.market import Market
 from gansignal.signals import Votes
 from gansignal.signals.gan import Gan
+from gansignal.verdict.luck import YES_LEVEL
 
 NO_COSTS = {"spread_bps": 0, "rollover_spread": False, "swap": False}
 TWO_RATES = {"lr": [0.02, 1e-7]}
@@ -50,6 +51,11 @@ def shared_training() -> Iterator[None]:
         yield
 
 
+def _show_doubts(table: pd.DataFrame) -> None:
+    borderline, first = table["edge_answer"] == "borderline", table["timing_p_value"] < YES_LEVEL
+    print(f"         borderline: {borderline.mean():.3f}; passing the first test: {first.mean():.3f}")
+
+
 def false_claims(seeds: range, card: Scorecard) -> None:
     verdicts: dict[str, list[dict[str, Any]]] = {name: [] for name in WORLDS}
     for seed in seeds:
@@ -59,7 +65,7 @@ def false_claims(seeds: range, card: Scorecard) -> None:
     for name, world in WORLDS.items():
         table = pd.DataFrame(verdicts[name])
         card.at_most(f"{name}: an edge, in {len(seeds)} sweeps", table["edge"].mean(), MOST_FALSE)
-        print(f"         borderline: {(table['edge_answer'] == 'borderline').mean():.3f}")
+        _show_doubts(table)
         if world.trials_alike:
             card.at_most("  a difference", table["settings_differ"].mean(), MOST_FALSE)
             card.at_most("  forecast skill", table["forecast_skill"].mean(), MOST_FALSE)
@@ -73,7 +79,7 @@ def power(seeds: range, card: Scorecard) -> None:
     ):
         table = pd.DataFrame([verdict_of(closes_of(pattern, seed, 2)) for seed in some_seeds])
         card.at_least(f"{pattern}: an edge, in {len(table)} sweeps", table["edge"].mean(), least)
-        print(f"         borderline: {(table['edge_answer'] == 'borderline').mean():.3f}")
+        _show_doubts(table)
         card.at_least("  forecast skill", table["forecast_skill"].mean(), least)
 
 

@@ -95,7 +95,10 @@ WORLDS = {
     "bad ticks of 10%": World(lambda seed: bad_ticks(seed, 0.1)),
     "opens that dip, a 3-pip target": World(dipping_bars, {"target_pips": 3} | _FLAT_SPREAD),
     "very different variances": World(
-        fair_bars, None, {"stop_pips": [0, 5], "target_pips": [0, 200], "open_threshold": [0, 55, 60]}
+        fair_bars,
+        None,
+        {"stop_pips": [0, 5], "target_pips": [0, 200], "open_threshold": [0, 55, 60]},
+        trials_alike=True,
     ),
     "false highs, a 30-pip target": World(false_highs, {"target_pips": 30}),
     "a swap of 10 pips a night, slow rules": World(

@@ -10,6 +10,7 @@ import numpy as np
 from gansignal.verdict.luck import norms, without_rounding_error
 
 _SHORTEST, _LONGEST = 1 / 25, 2 / 5  # of the period
+_STRETCHES = 5
 
 
 class Lead(NamedTuple):
@@ -45,8 +46,8 @@ def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
     totals = without_rounding_error(excess, float(norms(returns[:, 0]).max())).sum(axis=1)
     standing = np.divide(totals, scatter, out=np.zeros(len(totals)), where=scatter > 0)
     on_time, late = standing[0], standing[1:]
-    # Copies of a slow signal are much alike, and their spread would then understate luck.
-    spread = max(float(late.std()), 1.0)
+    # Copies of a slow signal are much alike, and their spread alone would then understate luck.
+    spread = max(float(late.std()), _persistence(excess[1:]), 1.0)
     late_rates = (returns * covered)[:, 1:].sum(axis=(1, 2)) / np.maximum(covered[:, 1:].sum(axis=(1, 2)), 1)
     late_return = float((late_rates * covered[:, 0].sum(axis=1)).mean())
     on_time_return = float((returns * covered)[:, 0].sum(axis=1).mean())
@@ -57,6 +58,15 @@ def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
         copies_return_pct=100 * late_return,
         gain_pct=100 * (on_time_return - late_return),
     )
+
+
+def _persistence(excess: np.ndarray) -> float:
+    """How much further sums over long stretches scatter than they would if spans were unrelated.
+
+    A flaw that pays one side adds up for as long as the votes stay on it.
+    """
+    stretches = np.add.reduceat(excess, np.arange(_STRETCHES) * excess.shape[1] // _STRETCHES, axis=1)
+    return float(np.linalg.norm(stretches) / (np.linalg.norm(excess) or 1))
 
 
 def _mean_over_copies(values: np.ndarray, covered: np.ndarray) -> np.ndarray:

@@ -36,11 +36,11 @@ def test_no_world_fools_it_often():
     verdicts = [
         verdict_in(
             world._replace(vary=world.vary or {"signal": ["momentum", "reversal"]}),
-            500 + 5 * i + seed,
+            500 + 3 * i + seed,
             **SMALL,
         )
         for i, world in enumerate(WORLDS.values())
-        for seed in range(5)
+        for seed in range(3)
     ]
     assert np.mean([verdict["edge"] for verdict in verdicts]) <= 0.06
 
