@@ -164,15 +164,17 @@ bool WriteBars(const int latest)
 // the server's. So the bars are written again until their vote comes.
 void KeepBarsWritten()
   {
-   // No tick opens a new bar after Friday's close.
-   bool over = _Period != PERIOD_MN1 && TimeTradeServer() >= iTime(_Symbol, _Period, 0) + PeriodSeconds();
+   // No tick opens a new bar after Friday's close, so bar 0 is closed too once its time is well over.
+   datetime closes = iTime(_Symbol, _Period, 0) + PeriodSeconds();
+   bool over = _Period != PERIOD_MN1 && TimeTradeServer() >= closes + READ_SECONDS;
    int latest = over ? 0 : 1;
    datetime bar = iTime(_Symbol, _Period, latest);
    if(bar == written_bar && (TimeTradeServer() < next_write || AwaitRow(bar) >= 0))
       return;
-   next_write = TimeTradeServer() + WRITE_SECONDS;
-   written_bar = WriteBars(latest) ? bar : (datetime)0;
-   if(written_bar == 0)
+   bool done = WriteBars(latest);
+   written_bar = bar;
+   next_write = TimeTradeServer() + (done ? WRITE_SECONDS : READ_SECONDS);
+   if(!done)
       Say("Cannot write gansignal\\bars\\" + ChartFileName() + ". Trying again.");
   }
 
@@ -349,6 +351,12 @@ void Follow(const Row &row, const MqlTick &tick)
 
 // ---- Events
 
+// Otherwise bar 1 may be an old one, and bar 0 may lack its last ticks.
+bool IsChartCurrent()
+  {
+   return TerminalInfoInteger(TERMINAL_CONNECTED) != 0 && SeriesInfoInteger(_Symbol, _Period, SERIES_SYNCHRONIZED) != 0;
+  }
+
 int OnInit()
   {
    if(MagicNumber <= 0)
@@ -369,7 +377,7 @@ void OnDeinit(const int reason)
 
 void OnTimer()
   {
-   if(SeriesInfoInteger(_Symbol, _Period, SERIES_SYNCHRONIZED) != 0)
+   if(IsChartCurrent())
       KeepBarsWritten();
   }
 
@@ -385,8 +393,8 @@ void OnTick()
          Say("Doing nothing: this is not a demo account. See AllowRealAccount.");
          return;
         }
-      if(SeriesInfoInteger(_Symbol, _Period, SERIES_SYNCHRONIZED) == 0)
-         return; // bar 1 may be an old one
+      if(!IsChartCurrent())
+         return;
      }
    int found = AwaitRow(iTime(_Symbol, _Period, 1)); // bar 0 is unfinished
    if(found < 0 || IsOwnOrderWaiting())

@@ -10,7 +10,7 @@ from gansignal.settings import Settings
 from gansignal.settings.vote import VoteSettings
 
 if TYPE_CHECKING:
-    from gansignal.markets.sources import Frames
+    from gansignal.markets.offers import Frames
     from gansignal.study.next_vote import NextVote, NextVotes
     from gansignal.trading.strategy import VoteStrategy
 

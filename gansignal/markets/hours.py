@@ -9,12 +9,15 @@ import pandas as pd
 from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta, weekdays
 
-DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(weeks=1)
+from gansignal.markets.calendar import DAY, SATURDAY
+
+WEEK = 7 * DAY
 _MONTH = pd.Timedelta(days=28)
 _USUAL_WEEKS = 7  # enough that a run of holidays on one weekday stays a minority
 _HOLIDAY_YEARS = 4  # a date can fall on a weekend in two years running
 _LONGEST_CLOSURE = pd.Timedelta(days=32)
-_MONDAY, _FRIDAY, _SATURDAY = 0, 4, 5
+_MOST_AT_ONCE = 5000
+_MONDAY, _FRIDAY = 0, 4
 
 
 class TradingHours:
@@ -22,8 +25,8 @@ class TradingHours:
 
     def __init__(self, times: pd.DatetimeIndex) -> None:
         self.times = times
-        gaps = times[-500:].to_series().diff()
-        # Closed hours only lengthen gaps.
+        # Closed hours only lengthen gaps. Ticks count as bars of a second at least.
+        gaps = times[-500:].to_series().diff().clip(lower=pd.Timedelta(seconds=1))
         self.bar_length: pd.Timedelta = gaps.quantile(0.25, "lower") if len(times) > 1 else DAY
 
     @property
@@ -44,10 +47,7 @@ class TradingHours:
         following = self.end_of(time)
         if self.bar_length >= WEEK:
             return pd.date_range(following, following + (span or pd.Timedelta(0)), freq=self._step)
-        reach = self.bar_length
-        while (bars := self._open_from(following, reach)).empty and reach < _LONGEST_CLOSURE:
-            reach *= 8
-        first = following if bars.empty else bars[0]
+        first = self._first_open_from(following)
         return self._open_from(first, span).union([first]) if span else pd.DatetimeIndex([first])
 
     @cached_property
@@ -65,7 +65,16 @@ class TradingHours:
     @cached_property
     def _trades_on_saturdays(self) -> bool:
         middles = self.times[self.times > self.times[-1] - _USUAL_WEEKS * WEEK] + self.bar_length / 2
-        return bool(((middles.day_of_week == _SATURDAY) & (middles.hour >= 12)).any())
+        return bool(((middles.day_of_week == SATURDAY) & (middles.hour >= 12)).any())
+
+    def _first_open_from(self, start: pd.Timestamp) -> pd.Timestamp:
+        """Most often that very bar, so the stretches that are searched begin short."""
+        searched, count = start, 1
+        while searched < start + _LONGEST_CLOSURE:
+            if len(bars := self._open_from(searched, (count - 1) * self.bar_length)):
+                return bars[0]
+            searched, count = searched + count * self.bar_length, min(4 * count, _MOST_AT_ONCE)
+        return start
 
     def _open_from(self, first: pd.Timestamp, span: pd.Timedelta) -> pd.DatetimeIndex:
         starts = pd.date_range(first, first + span, freq=self.bar_length)

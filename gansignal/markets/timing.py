@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from gansignal.markets.calendar import DAY, SATURDAY
 from gansignal.markets.clock import METATRADER, Clock
 from gansignal.markets.ecb import BUNDLED
 from gansignal.markets.history import Prices
-from gansignal.markets.hours import DAY, WEEK, TradingHours
+from gansignal.markets.hours import WEEK, TradingHours
 
 _LONGEST_GRACE = pd.Timedelta(hours=1)
 _CLOCKS_DIFFER_BY = pd.Timedelta(minutes=5)  # a server's and this machine's, at the very most
-_SATURDAY, _SUNDAY = 5, 6
+_SUNDAY = 6
 
 
 class Bar(NamedTuple):
@@ -23,6 +24,13 @@ class Bar(NamedTuple):
     stamp: pd.Timestamp
     opens: pd.Timestamp
     closes: pd.Timestamp
+
+
+class Unfinished(NamedTuple):
+    """A source's last row, while its bar runs."""
+
+    bar: Bar
+    follows: pd.Timestamp  # the stamp of the row before
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -64,7 +72,7 @@ def clock_of(prices: Prices) -> Clock:
 
 def split_unfinished(
     prices: Prices, day_start: datetime.timedelta, now: pd.Timestamp
-) -> tuple[Prices, Bar | None]:
+) -> tuple[Prices, Unfinished | None]:
     """The finished bars, and the last row if it was still running. Any row with a successor is finished."""
     if prices.source in BUNDLED or len(prices.bars) < 2:  # a fixing is whole once it is known
         return prices, None
@@ -74,26 +82,25 @@ def split_unfinished(
     if prices.path is not None:  # a row that was saved early stays unfinished, however late it is read
         saved = clock.reading(pd.Timestamp(prices.path.stat().st_mtime, unit="s", tz="UTC"))
         seen = min(seen, saved) if saved >= last.opens else seen
-    return (prices, None) if seen >= last.closes else (prices.until(len(prices.bars) - 1), last)
+    if seen >= last.closes:
+        return prices, None
+    return prices.until(len(prices.bars) - 1), Unfinished(last, prices.bars.index[-2])
 
 
 def timing_of(
-    prices: Prices, unfinished: Bar | None, day_start: datetime.timedelta, now: pd.Timestamp
+    prices: Prices, unfinished: Unfinished | None, day_start: datetime.timedelta, now: pd.Timestamp
 ) -> Timing:
     """`prices` end with the bar that casts the vote."""
     clock = clock_of(prices)
     latest, following = _latest_and_following(prices, day_start)
-    if unfinished is not None and unfinished.stamp <= latest.stamp:
-        unfinished = None
-    if unfinished is not None and unfinished.stamp <= following.stamp:  # it trades on a supposed holiday
-        following = unfinished
+    running = unfinished.bar if unfinished and unfinished.follows == latest.stamp else None
     return Timing(
         clock=clock,
         clock_is_assumed=prices.timezone is None,
         instant=now,
         latest=latest,
-        following=following,
-        unfinished=unfinished,
+        following=running or following,  # a row that is there beats one that is foretold
+        unfinished=running,
     )
 
 
@@ -104,11 +111,13 @@ def _latest_and_following(prices: Prices, day_start: datetime.timedelta) -> tupl
         return quoted(stamp), quoted(hours.after(stamp)[0])
 
     # A resampled bar closes with the last finer bar that belongs to it, which may be still to come.
-    horizon = stamp + 2.5 * hours.bar_length + WEEK
-    known = prices.finer_times[prices.finer_times < horizon]
+    reach = 3 * hours.bar_length
+    known = prices.finer_times[: prices.finer_times.searchsorted(stamp + reach) + 1]
     finer = TradingHours(known)
-    starts = known[known >= stamp - DAY].append(finer.after(known[-1], horizon - known[-1]))
-    spans = starts.to_series().groupby(prices.stamp_of(starts)).agg(["first", "last"]).loc[stamp:]
+    starts = known[known >= stamp - DAY]
+    while (stamps := prices.stamp_of(starts))[stamps > stamp].nunique() < 2:
+        starts = starts.append(finer.after(starts[-1] if len(starts) else known[-1], reach))
+    spans = starts.to_series().groupby(stamps).agg(["first", "last"]).loc[stamp:]
     quoted = functools.partial(_quoted_bar, prices, finer, day_start)
     latest, following = (
         Bar(label, quoted(first).opens, quoted(last).closes)
@@ -128,5 +137,5 @@ def _quoted_bar(
     opens = stamp if is_evening_before else stamp.normalize() + day_shift
     closes = opens + (hours.end_of(stamp) - stamp)
     if hours.bar_length == WEEK and prices.pip_size is not None:  # currencies rest at weekends
-        closes = stamp.normalize() + ((_SATURDAY - stamp.day_of_week - 1) % 7 + 1) * DAY + day_shift
+        closes = stamp.normalize() + ((SATURDAY - stamp.day_of_week - 1) % 7 + 1) * DAY + day_shift
     return Bar(stamp, opens, closes)

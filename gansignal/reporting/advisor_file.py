@@ -53,7 +53,7 @@ def write(out: str, vote: NextVote) -> None:
 
 def _text(symbol: str, market: Market, table: pd.DataFrame) -> str:
     """ASCII, with Windows' line ends. The last line shows that the file is whole."""
-    times = np.strings.translate(np.datetime_as_string(table.index, "m"), str.maketrans("-T", ". "))
+    times = table.index.strftime("%Y.%m.%d %H:%M").to_numpy()
     units = table["units"].to_numpy(float)
     # A strategy's waiting order changes the position between two closes, with no action at either.
     begins = (table["action"] != "hold").to_numpy() | (np.diff(units, prepend=np.nan) != 0)

@@ -185,6 +185,3 @@ def by_market(markets: Sequence[Market], notes_of: Callable[[Market], Iterable[s
 
 def _named(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} markets"
-
-
-_by_market = by_market  # until its caller has moved

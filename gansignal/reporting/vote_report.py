@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +29,7 @@ class VoteReport:
     def summary(self) -> str:
         first = self.votes[0]
         settings = repeating.applicable(repeating.repeatable(first.settings), first.signal.reads)
+        settings = {name: first.settings.in_force()[name] for name in settings}
         if len(self.votes) == 1:
             facts = self._facts(first) | {"notes": [*self.notes, *first.notes]}
         else:
@@ -107,9 +108,9 @@ class VoteReport:
         yield from (f"{what}: {', '.join(symbols)}." for what, symbols in sorted(held.items()))
         yield from self._each(wording.entry_sentences)
 
-    def _each(self, sentences_of: Any) -> list[str]:
+    def _each(self, sentences_of: Callable[[NextVote], Iterable[str]]) -> list[str]:
         by_market = {id(vote.market): list(sentences_of(vote)) for vote in self.votes}
-        return context._by_market([vote.market for vote in self.votes], lambda market: by_market[id(market)])
+        return context.by_market([vote.market for vote in self.votes], lambda market: by_market[id(market)])
 
 
 def _vote_lines(vote: NextVote) -> list[str]:

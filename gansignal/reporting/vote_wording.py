@@ -1,10 +1,11 @@
 """An order, its clock and the forward record, in words."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
-from gansignal.markets.hours import DAY
+from gansignal.markets.calendar import DAY
 from gansignal.reporting import formats
 from gansignal.reporting.formats import Column, Table
 from gansignal.study.forward.record import Performance, Record
@@ -69,8 +70,13 @@ def order_cells(vote: NextVote) -> dict[str, str]:
 
 
 def warnings(vote: NextVote) -> Iterator[str]:
-    """Why the order may not be today's."""
+    """Why the order may not be for the bar that the user has in mind."""
     timing, prices = vote.timing, vote.market.prices
+    if last := timing.unfinished:
+        state = "is still running" if timing.now < last.closes else "was saved before it closed"
+        sentence = f"The last row, {time(vote, last.stamp)}, {state}, so it does not vote."
+        whole_days = last.closes - last.opens >= DAY and not (prices.metatrader or vote.settings.day_offset)
+        yield sentence + " If the day ends before midnight, give that time as --day-start." * whole_days
     if timing.clock_is_behind:
         yield f"The last row has not begun by {timing.clock.name}, so that clock is wrong. Give --timezone."
     if not vote.stale:
@@ -91,11 +97,6 @@ def warnings(vote: NextVote) -> Iterator[str]:
 
 def clock_sentences(vote: NextVote) -> Iterator[str]:
     timing, prices = vote.timing, vote.market.prices
-    if last := timing.unfinished:
-        state = "is still running" if timing.now < last.closes else "was saved before it closed"
-        sentence = f"The last row, {time(vote, last.stamp)}, {state}, so the vote is the bar's before it."
-        whole_days = last.closes - last.opens >= DAY and not (prices.metatrader or vote.settings.day_offset)
-        yield sentence + " If the day ends before midnight, give that time as --day-start." * whole_days
     if not timing.clock_is_assumed:
         yield f"The prices' clock is {timing.clock.name}."
     elif prices.metatrader:
@@ -114,11 +115,14 @@ def record_parts(record: Record, vote: NextVote) -> Iterator[str | Table]:
     if record.all_rows.bars == 0:
         yield "The record has no result until the next bar is over."
         return
-    currency = vote.market.currency or "quote currency"
     columns = [
         Column("name", "Record"),
         Column("bars", "Bars", formats.count),
-        Column("net_profit", f"Net profit ({currency})", formats.money(vote.settings.cash, "+")),
+        Column(
+            "net_profit",
+            f"Net profit ({formats.currency([vote.market])})",
+            formats.money(vote.settings.cash, "+"),
+        ),
         Column("recovery_factor", "Recovery factor", formats.ratio),
         Column("return_pct", "Return", formats.number("+z.2f", "%")),
         Column("expected", "Against the backtest's 95% range"),
@@ -147,11 +151,11 @@ def _size(vote: NextVote, units: float) -> str:
 
 def _lots(vote: NextVote, units: float) -> str:
     contract = vote.settings.contract_size or vote.market.instrument.contract
-    return f"{abs(units) / contract:,.4f}".rstrip("0").removesuffix(".") if contract else ""
+    return _units(round(units / contract, 4 if abs(units) >= contract / 100 else 8)) if contract else ""
 
 
 def _units(units: float) -> str:
-    return f"{abs(units):,.8f}".rstrip("0").removesuffix(".")
+    return formats.units(abs(units))
 
 
 def _levels(vote: NextVote) -> list[str]:
@@ -160,5 +164,7 @@ def _levels(vote: NextVote) -> list[str]:
 
 
 def _price(vote: NextVote, price: float | None) -> str:
-    digits = vote.market.prices.digits
-    return "" if price is None else f"{price:.6g}" if digits is None else f"{price:.{digits}f}"
+    point = vote.market.instrument.point
+    if price is None or point is None:
+        return "" if price is None else f"{price:.8g}"
+    return f"{price:.{round(-math.log10(point))}f}"

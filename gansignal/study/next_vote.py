@@ -12,7 +12,7 @@ from gansignal.markets import clock
 from gansignal.markets.history import Prices
 from gansignal.markets.market import Market
 from gansignal.markets.opening import markets_of
-from gansignal.markets.timing import Bar, Timing, split_unfinished, timing_of
+from gansignal.markets.timing import Timing, Unfinished, split_unfinished, timing_of
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import Settings
 from gansignal.signals import Signal, Votes, signal_for
@@ -105,7 +105,7 @@ class Voter:
     def sub_account(self) -> Settings:
         return portfolio.sub_account(self.settings, self.market_count)
 
-    def finished(self, histories: Sequence[Prices]) -> tuple[list[Prices], list[Bar | None]]:
+    def finished(self, histories: Sequence[Prices]) -> tuple[list[Prices], list[Unfinished | None]]:
         """Each market's finished bars, and the row after them that was still running."""
         parts = [split_unfinished(prices, self.settings.day_offset, clock.now()) for prices in histories]
         return [prices for prices, _ in parts], [unfinished for _, unfinished in parts]
@@ -127,7 +127,7 @@ class Voter:
         by_seed: Sequence[Votes],
         traded: Traded,
         table: pd.DataFrame,
-        unfinished: Bar | None,
+        unfinished: Unfinished | None,
     ) -> NextVote:
         market, row, seeded = traded.market, table.iloc[-1], self.signal.seeded
         timing = timing_of(market.prices, unfinished, self.settings.day_offset, clock.now())

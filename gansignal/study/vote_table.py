@@ -4,13 +4,14 @@ import dataclasses
 import math
 import re
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from gansignal.markets.history import Prices
 from gansignal.signals import Votes
+from gansignal.trading.orders import order_table
 from gansignal.trading.traded import Traded
 
 ORDER_COLUMNS = (
@@ -41,14 +42,16 @@ class Order:
 
     @classmethod
     def of(cls, row: pd.Series, bar: pd.Timestamp) -> Self:
-        values = {name: None if pd.isna(row[name]) else row[name] for name in ORDER_COLUMNS}
+        values: dict[str, Any] = {name: None if pd.isna(row[name]) else row[name] for name in ORDER_COLUMNS}
         values |= {name: _whole_if_it_is(row[name]) for name in ("units", "held", "pending_units")}
-        return cls(bar=bar, **values | {"stopped_out": bool(row["stopped_out"])})
+        values["stopped_out"] = bool(row["stopped_out"])
+        return cls(bar=bar, **values)
 
 
 def vote_table(votes: Votes, traded: Traded) -> pd.DataFrame:
     """By the bar at whose close they are known: `close`, `vote`, the signal's columns and the order's."""
-    orders, market = traded.orders, traded.market
+    market = traded.market
+    orders = order_table(_without_doubtful_entries(traded.order_records), market.times, traded.terms.contract)
     orders = orders.assign(
         side=_SIDES[orders["side"] + 1],
         stopped_out=orders["stopped_out"].astype(int),
@@ -70,6 +73,16 @@ def plain_symbols(histories: Sequence[Prices]) -> list[str]:
         numbered = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
         symbols.append(next(symbol for symbol in numbered if symbol.lower() not in taken))
     return symbols
+
+
+def _without_doubtful_entries(records: np.ndarray) -> np.ndarray:
+    """An entry that would be refused at the close's price is not given. What it would have closed is."""
+    records, doubtful = records.copy(), records["doubt"] != 0
+    adds = doubtful & (records["held"] * records["units"] > 0)
+    records["units"][adds] = records["held"][adds]
+    for name in ("units", "stop", "target"):
+        records[name][doubtful & ~adds] = 0
+    return records
 
 
 def _whole_if_it_is(units: float) -> float:

@@ -48,7 +48,7 @@ class Terminal:
         self._commands.append("start")
 
     def tick(self, time, bid, spread=0.0):
-        self._commands.append(f"tick {int(pd.Timestamp(time).timestamp())} {bid:.3f} {bid + spread:.3f}")
+        self._commands.append(f"tick {int(pd.Timestamp(time).timestamp())} {bid:.3f} {bid + spread:.4f}")
 
     def timer(self, time):
         self._commands.append(f"timer {int(pd.Timestamp(time).timestamp())}")

@@ -17,6 +17,7 @@ template <typename T> struct Array {
 enum ENUM_TIMEFRAMES { PERIOD_CURRENT = 0, PERIOD_H4 = 16388, PERIOD_D1 = 16408, PERIOD_MN1 = 49153 };
 enum ENUM_INIT_RETCODE { INIT_SUCCEEDED, INIT_FAILED, INIT_PARAMETERS_INCORRECT };
 enum ENUM_MQL_INFO_INTEGER { MQL_TESTER };
+enum ENUM_TERMINAL_INFO_INTEGER { TERMINAL_CONNECTED };
 enum ENUM_SERIES_INFO_INTEGER { SERIES_SYNCHRONIZED };
 enum ENUM_ACCOUNT_INFO_INTEGER { ACCOUNT_TRADE_MODE, ACCOUNT_MARGIN_MODE };
 enum ENUM_ACCOUNT_TRADE_MODE { ACCOUNT_TRADE_MODE_DEMO, ACCOUNT_TRADE_MODE_CONTEST, ACCOUNT_TRADE_MODE_REAL };
@@ -98,6 +99,7 @@ string EnumToString(ENUM_TIMEFRAMES value);
 void Print(string argument);
 void Comment(string argument);
 int MQLInfoInteger(int property_id);
+int TerminalInfoInteger(int property_id);
 bool EventSetTimer(int seconds);
 void EventKillTimer();
 datetime TimeTradeServer();

@@ -88,6 +88,7 @@ string EnumToString(ENUM_TIMEFRAMES period) { return period == PERIOD_D1 ? "PERI
 void Print(string text) { std::cout << "said," << now << "," << text << "\n"; }
 void Comment(string) {}
 int MQLInfoInteger(int) { return option("tester"); }
+int TerminalInfoInteger(int) { return !option("offline"); }
 bool EventSetTimer(int) { return timer_is_on = true; }
 void EventKillTimer() { timer_is_on = false; }
 datetime TimeTradeServer() { return now; }

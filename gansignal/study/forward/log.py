@@ -51,11 +51,12 @@ class Log:
         """Earlier rows keep their very bytes."""
         if rows.empty:
             return
-        rows = rows.assign(format=FORMAT)  # last, so that a row that was cut short shows
+        # The format comes last, so that a row that was cut short shows.
+        rows = rows.assign(time=rows["time"].map(str), format=FORMAT)
         earlier = self.content.rstrip(b"\r\n") if self.columns else b""
         ending = "\r\n" if b"\r\n" in earlier else "\n"
         added = rows.reindex(columns=self.columns or rows.columns).to_csv(
-            index=False, header=not earlier, lineterminator=ending, date_format="%Y-%m-%d %H:%M:%S"
+            index=False, header=not earlier, lineterminator=ending
         )
         try:
             with replacing(self.path) as file:
@@ -65,7 +66,7 @@ class Log:
 
 
 @contextlib.contextmanager
-def opened(name: str) -> Iterator[Log]:
+def opened_log(name: str) -> Iterator[Log]:
     """The log, which may be new, for this process alone."""
     with contextlib.ExitStack() as holding:
         try:
@@ -114,6 +115,8 @@ def _parsed(path: Path, content: bytes) -> Log:
             raise InputError(f"{path}, line {line}: {name} cannot be {cells[name][line][:40]!r}. {_CURE}")
     if (repeated := table.duplicated(["time", "symbol"])).any():
         raise InputError(f"{path}, line {repeated.idxmax()}: that bar has a row already. {_CURE}")
+    whole_numbers = [name for name in ("vote", "agrees", "stopped_out") if name in table]
+    table[whole_numbers] = table[whole_numbers].fillna(0).astype(int)  # so that new rows are spelled alike
     by_market = table.set_index("time").sort_index(kind="stable").groupby("symbol", sort=False)
     return Log(
         path, content, columns, {symbol: Logged(_setup(rows, path), rows) for symbol, rows in by_market}
@@ -124,7 +127,7 @@ def _typed(cells: pd.Series) -> pd.Series:
     """Missing wherever a cell is empty, or is not what its column holds."""
     cells = cells.where(cells != "")
     if cells.name == "time":
-        return pd.to_datetime(cells, format="%Y-%m-%d %H:%M:%S", errors="coerce")
+        return pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
     if cells.name in _TEXT:
         return cells
     # to_numeric may be off in the last digit.

@@ -21,6 +21,8 @@ class Track(NamedTuple):
     equity: pd.Series  # at each close, from the log's first row on
     late: pd.Series  # by the time of each row
     expected_returns: pd.Series  # of each bar of the backtest
+    added_rows: int  # by this run
+    grace: pd.Timedelta
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,19 @@ class Record:
     all_rows: Performance
 
 
-def performance(tracks: Sequence[Track], *, in_time_only: bool) -> Performance:
+def record_of(file: str, tracks: Sequence[Track]) -> Record:
+    return Record(
+        file=file,
+        rows=sum(len(track.late) for track in tracks),
+        late_rows=sum(int(track.late.sum()) for track in tracks),
+        added_rows=sum(track.added_rows for track in tracks),
+        grace_minutes=max(track.grace for track in tracks) / pd.Timedelta(minutes=1),
+        in_time=_performance(tracks, in_time_only=True),
+        all_rows=_performance(tracks, in_time_only=False),
+    )
+
+
+def _performance(tracks: Sequence[Track], *, in_time_only: bool) -> Performance:
     """Of all the markets together. A row earns the change in equity from its bar's close to the next."""
 
     def side_by_side(columns: list[pd.Series]) -> pd.DataFrame:

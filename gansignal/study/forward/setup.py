@@ -13,7 +13,7 @@ from gansignal.markets.hours import TradingHours
 from gansignal.settings import Settings, SignalSettings
 from gansignal.settings.group import declared_fields
 from gansignal.settings.own import Own
-from gansignal.signals import Signal
+from gansignal.study.next_vote import Voter
 
 # These say where today's prices are and how to read them. The prices themselves are compared instead.
 _FREE = {
@@ -23,18 +23,12 @@ _FREE = {
 _SUBJECTS = {"markets": "the markets are", "pair": "the symbol is", "timeframe": "the bars are"}
 
 
-def deciding(
-    settings: Settings,
-    signal: Signal,
-    strategy: type | None,
-    prices: Prices,
-    symbols: Sequence[str],
-    grace: float | None,
-) -> dict[str, Any]:
+def deciding(voter: Voter, prices: Prices, symbols: Sequence[str], grace: float | None) -> dict[str, Any]:
     """All that decides a row, as JSON holds it. Defaults are there too, since a version may change them."""
+    settings, signal, strategy = voter.settings, voter.signal, voter.strategy
     idle = declared_fields(SignalSettings).keys() - {"signal", *signal.reads}
     idle |= _FREE | (set() if settings.resample else {"day_start"})
-    values = {name: value for name, value in vars(settings).items() if name not in idle}
+    values = {name: value for name, value in settings.in_force().items() if name not in idle}
     values |= {
         "signal": _by_content(str(settings.signal)),
         "strategy": _by_content(settings.strategy) if settings.strategy else strategy and strategy.__name__,

@@ -35,18 +35,6 @@ def spliced(prices: Prices, seen: pd.DataFrame) -> Prices:
     return dataclasses.replace(prices, bars=table[OHLC], extras=extras)
 
 
-def revised_times(prices: Prices, seen: pd.DataFrame) -> pd.DatetimeIndex:
-    """Where a bar that was `seen` is now quoted otherwise or is gone, or another has come between."""
-    then = _as_quoted(seen).loc[prices.bars.index[0] :]
-    now = _as_quoted(whole_table(prices)).loc[seen.index[0] : seen.index[-1], then.columns]
-    then, now = then.align(now)
-    return then.index[~np.isclose(then, now, rtol=1e-6, atol=0).all(axis=1)]
-
-
-def _as_quoted(table: pd.DataFrame) -> pd.DataFrame:
-    return table.filter(OHLC).div(table.get("adjustment", 1.0), axis=0)
-
-
 def _rescaled(seen: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
     factor = (fresh["Close"] / seen.loc[fresh.index, "Close"]).median()
     adjustment = {"adjustment": seen.get("adjustment", 1.0) * factor} if "adjustment" in fresh else {}
