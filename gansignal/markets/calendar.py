@@ -20,7 +20,8 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
     if gaps.empty:
         return _EXCHANGE_DAYS
     spacing = gaps.median()
-    gaps = gaps[gaps <= max(_LONGEST_CLOSURE, 5 * spacing)]
+    is_usual = (gaps <= max(_LONGEST_CLOSURE, 5 * spacing)).to_numpy()
+    gaps, times = gaps[is_usual], times[np.append(is_usual, False) | np.append(False, is_usual)]
     if spacing > 1.5 * DAY and gaps.min() > 1.5 * DAY:
         return float(f"{YEAR / gaps.mean():.3g}")
     if gaps.sum() >= 2 * YEAR:  # long enough to count the holidays too

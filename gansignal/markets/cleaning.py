@@ -10,7 +10,7 @@ from gansignal.markets.calendar import in_weekend
 from gansignal.markets.checks import Period, Screen
 from gansignal.markets.events import adjusted, event_notes, events_in
 from gansignal.markets.history import ASK, OHLC, Prices, bars_from_closes, is_close_only
-from gansignal.markets.resampling import resample_bars
+from gansignal.markets.resampling import Resampled, resample_bars
 from gansignal.markets.rows import Rows
 from gansignal.markets.symbols import find_pair
 from gansignal.settings.data import DataSettings
@@ -97,17 +97,15 @@ def to_prices(
 ) -> Prices:
     """`table` is on rising times, with all of `OHLC` or the close alone."""
     close_only = "Open" not in table or is_close_only(table)
-    finer_times, stamp_of, unfinished = table.index, None, dict[str, int]()
+    resampled = Resampled(table, {})
     if settings.resample is not None:
         if are_ticks:  # unlike a few closes, they do show how high and low the market went
             close_only, sides = False, [side for side in (OHLC, ASK) if side[-1] in table]
             table = table.assign(**{name: table[side[-1]] for side in sides for name in side})
-        longer, stamp_of, unfinished = resample_bars(
-            table, settings.resample, settings.day_offset, are_ticks, identity.name
-        )
-        table = (
-            longer.drop(columns=OHLC[:3] + ASK[:3], errors="ignore") if close_only and stamp_of else longer
-        )
+        resampled = resample_bars(table, settings.resample, settings.day_offset, are_ticks, identity.name)
+        table = resampled.table
+        if close_only and resampled.stamp_of:
+            table = table.drop(columns=OHLC[:3] + ASK[:3], errors="ignore")
     if "Open" not in table:
         for side in OHLC, ASK:
             if side[-1] in table:
@@ -123,10 +121,10 @@ def to_prices(
         currency=pair.quote if pair else None,
         pip_size=pair.pip_size if pair else None,
         close_only=close_only,
-        repairs=unfinished,
+        repairs=resampled.repairs,
         notes=jumps.spike_notes(spikes[period.holds(spikes)]),
         spikes=spikes,
         timezone=settings.timezone,
-        finer_times=finer_times if stamp_of else None,
-        stamp_of=stamp_of,
+        finer_times=resampled.finer_times,
+        stamp_of=resampled.stamp_of,
     )

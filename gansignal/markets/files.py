@@ -57,7 +57,7 @@ def read_price_file(path: Path, settings: DataSettings) -> PriceTable:
 
 
 def _parsing(layout: Layout, stamp: str, date_format: str | None) -> tuple[list[int], list[int]]:
-    """The columns to read as text, which keeps leading zeros and stores repeats once, and as timestamps."""
+    """The columns to read as text, which keeps leading zeros, and as timestamps."""
     date, as_text = layout.keys["date"], list(layout.keys.values())
     if "time" in layout.keys or date_format or re.fullmatch(r"\d{6}", stamp):
         return as_text, []

@@ -48,7 +48,7 @@ class Prices:
     """The clock of the stamps, if a setting or the source names it."""
     path: Path | None = None
     finer_times: pd.DatetimeIndex | None = None
-    """Of resampled prices: the stamps that they were built from."""
+    """Of resampled prices: the stamps that they were built from; for ticks, the slots that had any."""
     stamp_of: Callable[[pd.DatetimeIndex], pd.DatetimeIndex] | None = None
     """Of resampled prices: the stamp of the bar to which each of some finer times belongs."""
 

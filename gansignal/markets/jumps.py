@@ -44,14 +44,14 @@ def with_one_unit_a_row(table: pd.DataFrame) -> Repaired:
 
 
 def in_one_unit(table: pd.DataFrame, events: pd.DataFrame) -> Repaired:
-    """The unit of most bars. Which that is scales all bars alike, and so changes no return."""
+    """The latest unit if it has lasted, or else the commonest. The choice changes no return."""
     ratios = table["Close"] / table["Close"].shift()
     far = ~ratios.between(0.02, 50) & ~table["time"].isin(events.filter(["split"]).dropna(how="all").index)
     steps = _powers_of_ten(ratios[far])
     if not steps.any():
         return table, {}
     powers = steps.reindex(table.index, fill_value=0).cumsum()
-    powers -= powers.mode().iloc[0]
+    powers -= (powers.iloc[-1:] if powers.iloc[-_NEARBY:].nunique() == 1 else powers.mode()).iloc[0]
     return scaled(table, 10**-powers), {_RESCALED: int((powers != 0).sum())}
 
 

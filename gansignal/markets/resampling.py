@@ -24,6 +24,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400, "W": 604_800, "M": 2_629_74
 # numpy's weeks begin on Thursday; the currency market's begin on Sunday.
 _SUNDAY = np.timedelta64(3, "D")
 
+_TICK_SLOT = pd.Timedelta(minutes=5)  # fine enough to show the trading hours
 # A column that is not named here gives a long bar its last value.
 _GATHERING = dict(zip(OHLC + ASK, ["first", "max", "min", "last"] * 2, strict=True)) | {
     "volume": "sum",
@@ -56,7 +57,7 @@ class Stamping:
         times = times + self.shift
         self.has_hours = length.duration >= DAY and (np.diff(times[:100].to_numpy()) < DAY / 2).any()
         # The weekends that the prices span speak for the earlier and later ones.
-        self.first, self.last = _weekend_of(times[:1] + 3 * DAY)[0], _weekend_of(times[-1:] - 3 * DAY)[0]
+        self.first, self.last = _weekend_of(times[:1] + 3.5 * DAY)[0], _weekend_of(times[-1:] - 2.5 * DAY)[0]
         self.open_weekends = np.unique(_weekend_of(times[in_weekend(times)]))
 
     def __call__(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -87,17 +88,25 @@ def parse_length(text: str) -> BarLength:
     raise InputError(f"resample cannot be {text!r}: give a bar's length, such as 15min, 4h, 1D, 1W or 1mo.")
 
 
+class Resampled(NamedTuple):
+    table: pd.DataFrame
+    repairs: dict[str, int]
+    finer_times: pd.DatetimeIndex | None = None
+    """Like `stamp_of`, None if the bars had the length already."""
+    stamp_of: Stamping | None = None
+
+
 def resample_bars(
     table: pd.DataFrame, length: str, day_start: datetime.timedelta, are_ticks: bool, name: str
-) -> tuple[pd.DataFrame, Stamping | None, dict[str, int]]:
-    """The last bar is kept only if it is finished. Bars that have that length already get no Stamping."""
+) -> Resampled:
+    """The last bar is kept only if it is finished."""
     target, times = parse_length(length), table.index
     if len(times) < 2:
         raise InputError(f"{name} has one bar, too few to resample. Give more prices.")
     step = times.to_series().diff().quantile(0.25, interpolation="lower")  # closed hours only lengthen gaps
     ratio = target.duration / step
     if not are_ticks and abs(ratio - 1) < (0.1 if target.unit == "M" else 1e-9):
-        return table, None, {}
+        return Resampled(table, {})
     if not are_ticks and (ratio < 1 or (target.unit != "M" and ratio % 1)):
         raise InputError(
             f"The bars of {name} are {_in_words(step)} long, so they cannot make bars of {length}. "
@@ -108,15 +117,15 @@ def resample_bars(
 
     # It is finished if the next of the finer bars, by the market's usual hours, would begin another.
     if are_ticks:
-        times = times.floor("5min").unique()
+        times = times.floor(min(_TICK_SLOT, target.duration)).unique()
     following = TradingHours(times).after(times[-1])
     # Of ticks, only a close says so: another may come in the day's last second.
     has_closed = following[0] - times[-1] > DAY / 24 and len(longer) > 1 and target.duration >= DAY
     if stamp_of(following)[0] > longer.index[-1] and (has_closed or not are_ticks):
-        return longer, stamp_of, {}
+        return Resampled(longer, {}, times, stamp_of)
     if len(longer) == 1:
         raise InputError(f"{name} does not fill one bar of {length}. Resample to shorter bars.")
-    return longer.iloc[:-1], stamp_of, {"unfinished last bar dropped": 1}
+    return Resampled(longer.iloc[:-1], {"unfinished last bar dropped": 1}, times, stamp_of)
 
 
 def _in_words(step: pd.Timedelta) -> str:

@@ -51,10 +51,12 @@ def kept_download(ticker: str, interval: str, cache_dir: str, refresh: bool) -> 
             if impossible_rows(bars).all():
                 raise _no_prices(ticker, interval)
             _write_whole(_with_kept_bars(bars, path, ticker) if path.exists() else bars, path)
-    except OSError as error:
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:  # the second for a name that no system allows
+        cause = getattr(error, "strerror", None) or error
         raise InputError(
-            f"The download cannot be kept in {printable(path.parent)}: {error.strerror}. "
-            "Choose another --cache-dir."
+            f"The download cannot be kept in {printable(path.parent)}: {cause}. Choose another --cache-dir."
         ) from None
     return path
 

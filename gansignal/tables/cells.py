@@ -87,7 +87,7 @@ class Sheet:
                     file,
                     sep=self.separator,
                     names=range(max(map(len, self.head.values())) + 1),  # room for a trailing separator
-                    dtype=dict.fromkeys(as_text, "category"),
+                    dtype=dict.fromkeys(as_text, "str"),
                     parse_dates=list(as_times),
                     decimal=decimal,
                     na_values=BLANKS,

@@ -73,7 +73,7 @@ def read_by_format(texts: pd.Series, form: str) -> pd.Series:
         return times
     soon = pd.Timestamp.today() + pd.Timedelta(days=31)  # a running week or month may bear its last day
     by_itself = known.mask(known > soon, known - pd.DateOffset(years=100))
-    # In rows that are in order, 99 and 00 are a year apart even if the file spans more than a century.
+    # In rows that are in order, the 25 before 26 is 1925 if that is 1926, though 2025 has passed.
     centuries = (np.unwrap(by_itself.dt.year, period=100) - by_itself.dt.year) // 100
     in_a_row = by_itself.copy()
     for back in range(1, min(np.ptp(centuries), 2) + 1):

@@ -28,9 +28,8 @@ def read_numeric_table(
     An empty cell or a word in a column of numbers is an InputError, unless `leave_out` names the column.
     """
     sheet = read_cells(Path(os.path.expanduser(path)), encoding)  # noqa: PTH111  (Path's trips on ~$book.xlsx)
-    unwanted = {name.casefold() for name in leave_out}
     if isinstance(sheet, pd.DataFrame):
-        return sheet[[name for name in sheet if str(name).casefold() not in unwanted]]
+        return sheet
     header_line, first_line = _find_header(sheet)
     header = sheet.head[header_line]
     named = {at: name for at, name in enumerate(header) if name}
@@ -42,8 +41,11 @@ def read_numeric_table(
     for at in range(max(named)):
         if at not in named and not _is_empty_or_row_number(cells[at]):
             raise sheet.place.fault(header_line, f"column {at + 1} has no name. Name it or delete it.")
-    wanted = {name: cells[at] for at, name in named.items() if name.casefold() not in unwanted}
-    table = {name: _column(column, name, decimal, sheet) for name, column in wanted.items()}
+    unchecked = {name.casefold() for name in leave_out}
+    table = {
+        name: cells[at] if name.casefold() in unchecked else _column(cells[at], name, decimal, sheet)
+        for at, name in named.items()
+    }
     return pd.DataFrame(table).reset_index(drop=True)
 
 

@@ -16,7 +16,7 @@ from gansignal.tables.place import Place, shown
 
 _BEFORE_CLOCK = re.compile(r",?[ T_]+(?=\d\d?:\d\d|\d\d?[- ]?[AP]M|\d{6}(?!\d))|(?<=^\d{8})[ T_]?(?=\d{4})")
 _DATE = re.compile(
-    r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-./ ])\d\d?\1\d{1,4}(?!\d)|\d{4}[年년]|\d{4}[-/]\d\d$|\d{8}[ t_]\d{4}"
+    r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-./ ])\d\d?\1\d{1,4}(?!\d)|\d{4}[年년]|\d{4}[-/]\d\d$|\d{8}[ t_]+\d\d:?\d\d"
     r"|\d{1,4}(?:st|nd|rd|th)?[-./ ]*(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-./ ]+\d[\w, :]{0,22}$"
     r"|(?:\d{5,6}|\d{8,19})(?:[.,]\d+)?$|1[.,]\d+e\+?(?:0?9|12|15)$)",

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from gansignal.markets import open_prices, prices_from_frame
+from gansignal.settings.data import DataSettings
+
 OHLC = ["Open", "High", "Low", "Close"]
 
 
@@ -33,6 +36,24 @@ def save(folder, rows, name="prices.csv", encoding="utf-8", newline="\n"):
     path = folder / name
     path.write_bytes((newline.join(rows) + newline).encode(encoding))
     return path
+
+
+def read(source, **settings):
+    """A frame or a path, as Prices."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return prices_from_frame(source, DataSettings(**settings))
+    return open_prices(DataSettings(data=source, **settings))
+
+
+def multiplied(bars, rows, factor):
+    """The bars, with the prices of some rows multiplied."""
+    changed = bars.copy()
+    changed.iloc[rows, :4] *= factor
+    return changed
+
+
+def assert_close(found, expected, tolerance=1e-12):
+    pd.testing.assert_frame_equal(found, expected, rtol=tolerance, atol=0, check_freq=False)
 
 
 def assert_same(found, expected):

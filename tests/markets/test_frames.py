@@ -3,15 +3,10 @@ import pandas as pd
 import pytest
 
 from gansignal.errors import InputError
-from gansignal.markets import load_prices, prices_from_frame
-from gansignal.settings.data import DataSettings
-from tests.markets.samples import assert_same, lines, save, sound_bars, with_late_closes
+from gansignal.markets import load_prices
+from tests.markets.samples import assert_same, lines, read, save, sound_bars, with_late_closes
 
 BARS = sound_bars(90)
-
-
-def read(frame, **settings):
-    return prices_from_frame(frame, DataSettings(**settings))
 
 
 def as_yfinance(**frames):

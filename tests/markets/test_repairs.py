@@ -2,13 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gansignal.markets import prices_from_frame
-from gansignal.settings.data import DataSettings
-from tests.markets.samples import assert_same, sound_bars, with_late_closes
-
-
-def read(frame, **settings):
-    return prices_from_frame(frame, DataSettings(**settings))
+from gansignal.errors import InputError
+from tests.markets.samples import assert_same, read, sound_bars, with_late_closes
 
 
 def test_late_closes_become_the_next_open_and_the_last_bar_goes():
@@ -32,7 +27,7 @@ def test_the_sound_years_before_the_fault_are_left_alone():
 def test_cutting_prices_short_changes_no_earlier_bar(seed):
     raw = with_late_closes(sound_bars(90, seed=seed), since=40).assign(Volume=0)
     whole = read(raw).bars
-    for length in range(20, 90, 3):
+    for length in range(3, 90, 6):
         cut = read(raw[:length]).bars
         assert len(cut) >= length - 1
         assert_same(cut, whole[: len(cut)])
@@ -83,3 +78,34 @@ def test_fillers_go_only_from_feeds_that_report_volume(volume, kept):
     times = pd.date_range("2023-01-02", periods=8, freq="min")
     bars = read(pd.DataFrame(rows, times, ["Open", "High", "Low", "Close", "Volume"])).bars
     assert list(bars.index.minute) == list(kept)
+
+
+def test_flat_bars_at_the_start_let_no_later_bar_change_an_earlier_one():
+    raw = with_late_closes(sound_bars(70))
+    raw.iloc[:30] = np.repeat(raw[["Open"]].to_numpy()[:30], 4, axis=1)
+    whole = read(raw).bars
+    for length in range(31, 60, 2):
+        cut = read(raw[:length]).bars
+        assert_same(cut, whole[: len(cut)])
+    assert list(whole["Close"][40:]) == list(raw["Open"][41:])
+
+
+@pytest.mark.parametrize("order", ["Open,Low,High,Close", "Low,High,Open,Close", "Open,Close,Low,High"])
+def test_a_repair_of_most_bars_is_a_misreading(order):
+    with pytest.raises(InputError, match="--columns"):
+        read(sound_bars().set_axis(order.split(","), axis=1))
+
+
+def test_a_bar_that_was_exported_twice_is_kept_once():
+    bars = sound_bars()
+    rounded = bars[10:11].add([0.01, 0, 0, 0])
+    unfinished = bars[20:21].assign(High=lambda bar: bar["Open"], Close=lambda bar: bar["Low"])
+    prices = read(pd.concat([rounded, bars, unfinished]))
+    assert_same(prices.bars, bars)
+    assert prices.repairs == {"near duplicates dropped": 2}
+
+
+def test_bars_that_have_lost_their_minutes_are_no_duplicates():
+    bars = sound_bars(freq="30min", digits=5) / 100 + 100
+    with pytest.raises(InputError, match="Delete one"):
+        read(bars.set_axis(bars.index.floor("h")))

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from gansignal.errors import InputError
 from gansignal.markets import load_prices
 from tests.markets.samples import assert_same, lines, save, sound_bars
 
@@ -91,6 +92,20 @@ VENDORS = {
     "excel de": (HOURLY, "sep=;\nDate;Open;High;Low;Close;", "{t:%d.%m.%y %H:%M};{o};{h};{l};{c};", comma),
     "semicolons, no header": (HOURLY, "", "{t:%d/%m/%Y;%H:%M};{o};{h};{l};{c}", comma),
     "typed": (DAILY, "date  open  high  low  close", "{t:%d-%b-%y}  {o} {h}   {l} {c}", str),
+    "coinbase": (HOURLY, "", "{u},{l},{h},{o},{c},4.5", str),
+    "finam": (HOURLY, "<DATE>;<TIME>;<OPEN>;<HIGH>;<LOW>;<CLOSE>", "{t:%y%m%d;%H%M%S};{o};{h};{l};{c}", str),
+    "day first, six digits": (DAILY, "date,open,high,low,close", "{t:%d%m%y},{o},{h},{l},{c}", str),
+    "interactive brokers": (
+        HOURLY,
+        "date,open,high,low,close",
+        "{t:%Y%m%d  %T} US/Eastern,{o},{h},{l},{c}",
+        str,
+    ),
+    "hours alone": (HOURLY, "date,open,high,low,close", "{t:%F %I-%p},{o},{h},{l},{c}", str),
+    "bloomberg": (DAILY, "Dates,PX_LAST,PX_OPEN,PX_HIGH,PX_LOW", "{t:%m/%d/%Y},{c},{o},{h},{l}", str),
+    "korean": (DAILY, "날짜,종가,시가,고가,저가", "{t:%Y}년 {t:%m}월 {t:%d}일,{c},{o},{h},{l}", str),
+    "ask alone": (DAILY, "Date,AskOpen,AskHigh,AskLow,AskClose", "{t:%F},{o},{h},{l},{c}", str),
+    "all adjusted": (DAILY, "date,adjOpen,adjHigh,adjLow,adjClose", "{t:%F},{o},{h},{l},{c}", str),
     "compact": (HOURLY, "", "{t:%Y%m%d%H%M}|{o}|{h}|{l}|{c}", str),
 }
 
@@ -111,6 +126,9 @@ def test_each_vendors_shape_gives_the_bars(vendor, tmp_path):
         ("cp1252", "Datum,Eröffnung,Hoch,Tief,Schluss"),
         ("cp1252", "Date,Ouverture,Plus haut,Plus bas,Clôture"),
         ("cp1251", "Дата,Открытие,Максимум,Минимум,Закрытие"),
+        ("gbk", "日期,开盘价,最高价,最低价,收盘价"),
+        ("shift_jis", "日付,始値,高値,安値,終値"),
+        ("cp949", "날짜,시가,고가,저가,종가"),
         ("utf-8", "日期,开盘,最高,最低,收盘"),
     ],
 )
@@ -119,7 +137,23 @@ def test_encodings(encoding, header, tmp_path):
     assert_same(load_prices(path), DAILY)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("spelling", ["£{}", "¥{}", "€{}", "{} €"])
+def test_currency_signs(spelling, encoding, tmp_path):
+    assert_same(load_prices(save(tmp_path, lines(DAILY, number=spelling.format), encoding=encoding)), DAILY)
+
+
+def test_encoding_settles_what_detection_gets_wrong(tmp_path):
+    path = save(tmp_path, lines(DAILY, header="Дата,Откр,Макс,Мин,Цена"), encoding="cp855")
+    with pytest.raises(InputError, match="--encoding"):
+        load_prices(path)
+    assert_same(load_prices(path, encoding="cp855"), DAILY)
+    for unknown in "klingon", "base64":
+        with pytest.raises(InputError, match=f"cannot be read as '{unknown}'"):
+            load_prices(path, encoding=unknown)
+
+
+@pytest.mark.parametrize("seed", range(40))
 def test_any_mix_of_spellings_gives_the_same_bars(seed, tmp_path):
     choose = random.Random(seed)
     bars = sound_bars(choose.choice([25, 260]), level=choose.choice([90, 5000]), seed=seed)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from gansignal.errors import InputError
 from gansignal.markets import load_prices, open_prices
 from gansignal.markets.yahoo import finished_bars
 from gansignal.settings.data import DataSettings
+from tests.made_up import ROOT
 from tests.markets.fake_yahoo import FakeYahoo
-from tests.markets.samples import assert_same, save, sound_bars, with_late_closes
+from tests.markets.samples import assert_close, assert_same, multiplied, save, sound_bars, with_late_closes
 
 BARS = sound_bars(90)
 UNKNOWN = json.dumps({"chart": {"result": None, "error": {"code": "Not Found", "description": "No data"}}})
@@ -150,3 +152,51 @@ def test_names_that_could_steer_a_path_are_refused(given, yahoo, fetch, tmp_path
     with pytest.raises(InputError, match="Yahoo"):
         fetch(**given)
     assert (yahoo.asked, kept(tmp_path)) == ([], [])
+
+
+def test_dividends_are_kept_and_splits_are_in_the_prices_already(yahoo, fetch):
+    yahoo.dividends, yahoo.splits = {"2023-03-01": 2.0}, {"2023-02-01": 4}
+    prices = fetch(symbol="ACME")
+    before = BARS.index < "2023-03-01"
+    assert_close(prices.bars, multiplied(BARS, before, 1 - 2 / BARS.loc["2023-02-28", "Close"]))
+    assert prices.timezone == "Europe/London"
+
+
+def test_a_download_of_the_release_opens_and_says_what_it_lacks(yahoo, fetch, tmp_path):
+    (tmp_path / "kept").mkdir()
+    shutil.copy(ROOT / "tests" / "released" / "yahoo_ACME_1d.csv", tmp_path / "kept")
+    prices = fetch(symbol="ACME")
+    assert_same(prices.bars, sound_bars(30))
+    assert "lacks dividends" in prices.notes[0] and "--refresh" in prices.notes[0]
+    assert yahoo.asked == []
+
+    yahoo.zone, yahoo.bars = "America/New_York", sound_bars(40)[10:]
+    prices = fetch(symbol="ACME", refresh=True)
+    assert_same(prices.bars, sound_bars(40))
+    assert prices.notes == ()
+
+
+@pytest.mark.parametrize("split", [1, 4])
+@pytest.mark.parametrize("first_served", [100, 200], ids=["overlap", "hole"])
+def test_refresh_keeps_the_bars_that_yahoo_no_longer_serves(first_served, split, yahoo, fetch):
+    hours = sound_bars(300, freq="h")
+    yahoo.bars = {"1h": hours[:130], "1d": BARS}
+    fetch(symbol="ACME", interval="1h")
+    yahoo.bars["1h"] = hours[first_served:] / split
+    yahoo.splits = {"2023-01-09": split} if split > 1 else {}
+    prices = fetch(symbol="ACME", interval="1h", refresh=True)
+    assert_close(prices.bars, hours.drop(hours.index[130:first_served]) / split)
+
+
+def test_refresh_sets_a_damaged_file_aside(fetch, tmp_path):
+    fetch()
+    (tmp_path / "kept" / "yahoo_EURJPY=X_1d.csv").write_text("time,open\nwhat")
+    assert_same(fetch(refresh=True).bars, BARS)
+    assert [path.read_text() for path in (tmp_path / "kept").glob("*.damaged")] == ["time,open\nwhat"]
+
+
+@pytest.mark.parametrize("folder", ["x" * 300, "a\0b", "file/below"])
+def test_a_folder_that_cannot_keep_downloads(folder, yahoo, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="--cache-dir"):
+        open_prices(DataSettings(source="yahoo", cache_dir=folder))

@@ -49,3 +49,23 @@ def test_a_workbook(tmp_path):
 def test_bad_tables(rows, says, tmp_path):
     with pytest.raises(InputError, match=says):
         read_numeric_table(save(tmp_path, rows))
+
+
+def test_dates_and_text_are_handed_over_as_they_are(tmp_path):
+    table = read_numeric_table(save(tmp_path, ["day,kind,y", "2023-01-02,red,2", "2023-01-03,,4.5"]))
+    assert table.fillna("").to_dict("list") == {
+        "day": ["2023-01-02", "2023-01-03"],
+        "kind": ["red", ""],
+        "y": [2, 4.5],
+    }
+
+
+@pytest.mark.parametrize("header", ["size,2019,y", "2018,2019,2020", "0,1,y"])
+def test_a_column_may_be_named_by_a_number(header, tmp_path):
+    table = read_numeric_table(save(tmp_path, [header, "1,2,3", "4,5,6.5", "7,8,9"]))
+    assert (list(table), len(table)) == (header.split(","), 3)
+
+
+def test_a_column_that_is_left_out_may_hold_anything(tmp_path):
+    path = save(tmp_path, ["x,ID,y", "1,7,2", "3,8,4", "5,?,6", "7,,8"])
+    assert read_numeric_table(path, leave_out=["id"])["ID"].fillna("").tolist() == ["7", "8", "?", ""]
