@@ -47,14 +47,11 @@ def clean(
         table, notes = adjusted(count(jumps.in_one_unit(table, events)), events)
         table = table if rows.are_ticks else count(repairs.without_fillers(table))
 
-    # Currencies and coins never split, and where a source lists its splits, a halving is a crash.
-    lists_splits = bool({"split", "adj_close"} & set(rows.table))
-    may_split = not (lists_splits or find_pair(identity.symbol) or _trades_all_week(table["time"]))
-    table, doubts = jumps.past_jumps(table, screen, may_split, settings.repair and not settings.allow_jumps)
-
+    stop = settings.repair and not settings.allow_jumps
+    table, doubts = jumps.past_jumps(table, screen, _is_coin(identity.symbol, table["time"]), stop)
     notes += event_notes(table, period) + doubts
 
-    if "Open" in table and all(table[role].equals(table["Close"]) for role in OHLC):
+    if "Open" in table and all((table[role] == table["Close"]).all() for role in OHLC):
         table = table.drop(columns=OHLC[:3])
     if "Open" in table and settings.repair:
         table = count(repairs.with_true_closes(table)) if is_raw else table
@@ -77,7 +74,7 @@ def _possible_rows(table: pd.DataFrame, flaws: pd.Series, screen: Screen, drop: 
     wrong, counts = checks.impossible_rows(table), {}
     if drop and not wrong.all():
         table, wrong, counts = table[~wrong], wrong[~wrong], {"impossible bars dropped": int(wrong.sum())}
-    wrong |= table.index.isin(flaws.index)
+    wrong.loc[flaws.index.intersection(wrong.index)] = True
     times = table["time"]
     if times.hasnans:  # a row without a date is placed just before the later of its neighbours
         times = times.fillna(pd.concat([times.ffill(), times.bfill()], axis=1).max(axis=1) - checks.TICK)
@@ -88,8 +85,9 @@ def _possible_rows(table: pd.DataFrame, flaws: pd.Series, screen: Screen, drop: 
     return screen.past(table, times[wrong], explain), counts
 
 
-def _trades_all_week(times: pd.Series) -> bool:
-    return in_weekend(pd.DatetimeIndex(times.iloc[:20_000])).mean() > 0.1
+def _is_coin(symbol: str, times: pd.Series) -> bool:
+    pair = find_pair(symbol)
+    return not pair.is_forex if pair else in_weekend(pd.DatetimeIndex(times.iloc[:20_000])).mean() > 0.1
 
 
 def to_prices(
@@ -102,7 +100,8 @@ def to_prices(
         if are_ticks:  # unlike a few closes, they do show how high and low the market went
             close_only, sides = False, [side for side in (OHLC, ASK) if side[-1] in table]
             table = table.assign(**{name: table[side[-1]] for side in sides for name in side})
-        resampled = resample_bars(table, settings.resample, settings.day_offset, are_ticks, identity.name)
+        day_start = settings.day_offset if settings.day_start else None
+        resampled = resample_bars(table, settings.resample, day_start, are_ticks, identity.name)
         table = resampled.table
         if close_only and resampled.stamp_of:
             table = table.drop(columns=OHLC[:3] + ASK[:3], errors="ignore")

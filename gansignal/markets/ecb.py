@@ -62,10 +62,6 @@ FED = Fixings(
 BUNDLED = {"ecb": ECB, "fed": FED}
 
 
-def ecb_fixings(pair: Pair) -> pd.Series:
-    return ECB.closes(pair)
-
-
 @functools.cache
 def _read_rates(path: Path, base: str) -> pd.DataFrame:
     rates = pd.read_csv(path, index_col="Date").rename(columns=lambda name: name[-3:]).assign(**{base: 1.0})

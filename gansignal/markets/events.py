@@ -17,6 +17,8 @@ _MAX_YIELD = 0.15
 def events_in(table: pd.DataFrame) -> pd.DataFrame:
     """Splits and dividends by time, each once. They count even if their row is dropped later."""
     events = table.filter(["dividend", "split"])
+    if events.empty:
+        return events.iloc[:0].set_axis(table["time"].iloc[:0])
     events = events.where((events > 0) & np.isfinite(events))
     return events[events.notna().any(axis=1)].groupby(table["time"]).max()
 

@@ -27,9 +27,15 @@ def _powers_of_ten(ratios: pd.Series) -> pd.Series:
     )
 
 
+def _has_one_unit(table: pd.DataFrame) -> bool:
+    """Spares most files the work of looking for a far price."""
+    prices = [table[role].to_numpy() for role in OHLC if role in table]
+    return max(map(np.fmax.reduce, prices)) < 50 * min(map(np.fmin.reduce, prices))
+
+
 def with_one_unit_a_row(table: pd.DataFrame) -> Repaired:
     """Yahoo may give some of a bar's prices in pounds, and the rest in pence."""
-    if "Open" not in table:
+    if "Open" not in table or _has_one_unit(table):
         return table, {}
     far = np.any([~(table[role] / table["Close"]).between(0.02, 50) for role in OHLC[:3]], axis=0)
     rows = table.loc[far, OHLC]
@@ -45,6 +51,8 @@ def with_one_unit_a_row(table: pd.DataFrame) -> Repaired:
 
 def in_one_unit(table: pd.DataFrame, events: pd.DataFrame) -> Repaired:
     """The latest unit if it has lasted, or else the commonest. The choice changes no return."""
+    if _has_one_unit(table):
+        return table, {}
     ratios = table["Close"] / table["Close"].shift()
     far = ~ratios.between(0.02, 50) & ~table["time"].isin(events.filter(["split"]).dropna(how="all").index)
     steps = _powers_of_ten(ratios[far])
@@ -56,10 +64,10 @@ def in_one_unit(table: pd.DataFrame, events: pd.DataFrame) -> Repaired:
 
 
 def past_jumps(
-    table: pd.DataFrame, screen: Screen, may_split: bool, stop: bool
+    table: pd.DataFrame, screen: Screen, is_coin: bool, stop: bool
 ) -> tuple[pd.DataFrame, list[str]]:
     """The bars that no false jump divides from the period, and notes on the jumps and holes that remain."""
-    jumps = _find_jumps(table, may_split)
+    jumps = _find_jumps(table, is_coin)
 
     def explain(line: int) -> str:
         jump = jumps.loc[line]
@@ -85,23 +93,21 @@ def past_jumps(
     ]
 
 
-def _find_jumps(table: pd.DataFrame, may_split: bool) -> pd.DataFrame:
+def _find_jumps(table: pd.DataFrame, is_coin: bool) -> pd.DataFrame:
     """A jump is from a close to the next open: a crash within a bar has that bar's range to vouch for it."""
     times, closes = table["time"], table["Close"]
-    prices, previous, is_hole = table.get("Open", closes), closes.shift(), times.diff() > _HOLE
-    is_stray = pd.Series(False, table.index)
-    if "Open" in table:  # but nothing vouches for a high or low that is many times all else
+    prices, previous, since = table.get("Open", closes), closes.shift(), times.shift()
+    is_hole, is_stray = times - since > _HOLE, pd.Series(False, table.index)
+    if "Open" in table and (table["High"] > SLIP * table["Low"]).any():
+        # But nothing vouches for a high or low that is many times all else.
         too_high = table["High"] > SLIP * np.maximum(prices, closes)
         is_stray = too_high | (table["Low"] < np.minimum(prices, closes) / SLIP)
         prices = prices.mask(is_stray, table["High"].where(too_high, table["Low"]))
-    suspect = (np.log(prices / previous).abs() > _LARGE) | is_hole
-    columns = {
-        "time": times,
-        "since": times.shift().mask(is_stray, times),
-        "price": prices,
-        "previous": previous,
-    }
-    jumps = pd.DataFrame(columns | {"is_hole": is_hole}, copy=False)[suspect]
+        since = since.mask(is_stray, times)
+    ratios = prices / previous
+    suspect = (ratios > np.exp(_LARGE)) | (ratios < np.exp(-_LARGE)) | is_hole
+    columns = {"time": times, "since": since, "price": prices, "previous": previous, "is_hole": is_hole}
+    jumps = pd.DataFrame({name: column[suspect] for name, column in columns.items()})
     if jumps.empty:
         return jumps.assign(is_false=False, is_odd=False)
 
@@ -112,10 +118,10 @@ def _find_jumps(table: pd.DataFrame, may_split: bool) -> pd.DataFrame:
     across = np.log(closes.shift(-1) / previous).abs()
     lasts = ~(np.fmin(across, across.shift())[suspect] < sizes / 3)
     is_false = (sizes > _BEYOND_ANY_CRASH) & (times_usual > _TIMES_USUAL)
-    for ratio, (tolerance, least) in _SPLITS.items() if may_split else ():
-        # Few reverse splits are so small.
-        is_rare = times_usual > np.where(moves < 0, least, 2 * least)
-        is_false |= ((sizes - np.log(ratio)).abs() < tolerance) & is_rare & lasts
+    # Few reverse splits are small, and a coin can halve in a day.
+    rarity = times_usual / np.where(moves < 0, 1, 2) / (3 if is_coin else 1)
+    for ratio, (tolerance, least) in _SPLITS.items():
+        is_false |= ((sizes - np.log(ratio)).abs() < tolerance) & (rarity > least) & lasts
     is_false &= ~_is_news(table, suspect)
     return jumps.assign(
         is_false=is_false | is_stray[suspect] | (jumps["is_hole"] & (sizes > _ACROSS_A_HOLE)),
@@ -142,18 +148,24 @@ def _is_news(table: pd.DataFrame, suspect: pd.Series) -> np.ndarray:
 
 def find_spikes(bars: pd.DataFrame, close_only: bool) -> pd.DatetimeIndex:
     """The bars whose close or open leaps away from the prices on both sides of it."""
-    opening, close = np.log(bars["Open"].to_numpy()), np.log(bars["Close"].to_numpy())
+    opening, close = bars["Open"].to_numpy(), bars["Close"].to_numpy()
+    if len(close) < 3 or max(_largest_move(prices[1:], close[:-1]) for prices in (opening, close)) <= _SPIKE:
+        return bars.index[:0]
+    opening, close = np.log(opening), np.log(close)
     moves = np.diff(close)
     sizes = _round_trips(moves[:-1], moves[1:])  # of the second bar to the last but one
     if not close_only:
         sizes = np.maximum(sizes, _round_trips(opening[1:-1] - close[:-2], close[1:-1] - opening[1:-1]))
     suspects = np.flatnonzero(sizes > _SPIKE)
-    if not len(suspects):
-        return bars.index[:0]
     nearby = pd.Series(np.abs(moves)).replace(0, np.nan).rolling(_SPIKE_NEARBY, min_periods=3).median()
     # The wilder side counts, since a crash has calm before it.
     usual = np.fmax(nearby.shift(1), nearby.shift(-_SPIKE_NEARBY - 1)).to_numpy()[suspects]
     return bars.index[suspects[sizes[suspects] > _SPIKE_TIMES_USUAL * usual] + 1]
+
+
+def _largest_move(prices: np.ndarray, previous: np.ndarray) -> float:
+    ratios = prices / previous
+    return max(np.log(ratios.max()), -np.log(ratios.min()))
 
 
 def _round_trips(there: np.ndarray, back: np.ndarray) -> np.ndarray:

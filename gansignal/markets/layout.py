@@ -93,6 +93,13 @@ def _owners(sheet: Sheet, header_line: int, first_line: int) -> list[str]:
 def _customary_labels(rows: list[list[str]]) -> list[str]:
     """Without a header: [symbol,] date, [time,] and then the prices."""
     row = rows[0]
+    if row[-1].lower() in ("true", "false"):  # Binance's trades
+        return [
+            "",
+            "price",
+            "volume",
+            *("date" if re.fullmatch(r"\d{13,16}", cell) else "" for cell in row[3:]),
+        ]
     date = next((at for at, cell in enumerate(row) if looks_like_date(cell)), 0)
     labels = ["symbol" if cell and not is_number(cell) else "" for cell in row[:date]] + ["date"]
     rest = [cell for cell in row[date + 1 :] if cell]
@@ -111,16 +118,24 @@ def _customary_prices(rows: list[list[float]], count: int) -> list[str]:
     def mostly(fits: Callable[..., bool]) -> bool:
         return sum(fits(*row) for row in rows) > 0.9 * len(rows)
 
+    if count == 4 and mostly(
+        lambda last, bid, ask, size: _is_quote(bid, ask) and not last / 2 < size < 2 * last
+    ):
+        return ["last", "bid", "ask", "volume"]  # NinjaTrader's ticks
     if count == 4:
         is_customary = mostly(lambda opening, high, low, close: low <= min(opening, close))
         is_coinbase = mostly(lambda low, high, *ends: low <= min(ends) and max(ends) <= high)
         order = ["Low", "High", "Open", "Close"] if is_coinbase and not is_customary else OHLC
         return [*order, "volume"]
-    if count > 1 and mostly(lambda bid, ask, *rest: bid <= ask < 1.01 * bid and not any(rest)):
+    if count > 1 and mostly(lambda bid, ask, *rest: _is_quote(bid, ask) and not any(rest)):
         return ["bid", "ask"]
     if count == 2 and mostly(lambda price, volume: not price / 1.2 < volume < 1.2 * price):
         return ["close", "volume"]
     return ["close"] if count == 1 else OHLC[:count]
+
+
+def _is_quote(bid: float, ask: float) -> bool:
+    return bid <= ask < 1.01 * bid
 
 
 def _stands_apart(cells: list[str]) -> bool:

@@ -36,28 +36,40 @@ def with_opens(table: pd.DataFrame) -> Repaired:
 
 def without_fillers(table: pd.DataFrame) -> Repaired:
     """Fillers repeat the last close while the market is shut."""
-    times, prices = table["time"], table.filter(OHLC)
-    unmoved = table["Close"] == table["Close"].shift()
-    flat = unmoved & prices.eq(table["Close"], axis=0).all(axis=1)
-    copied = unmoved & prices.eq(prices.shift()).all(axis=1)
-    if not (flat | copied).any():
+    prices = [table[role].to_numpy() for role in OHLC if role in table]
+    unmoved = prices[-1] == _previous(prices[-1])
+    flat = unmoved & np.all([price == prices[-1] for price in prices], axis=0)
+    idle = flat | np.all([price == _previous(price) for price in prices], axis=0)
+    traded = table["volume"].to_numpy() > 0 if "volume" in table else np.zeros_like(flat)
+    times = table["time"].to_numpy()
+    is_daily = np.append(False, np.diff(times) >= 23 * HOUR.to_numpy())
+    if not (idle & (is_daily | ~traded)).any():
         return table, {}
-    # Until prices move on a weekend, a weekend's row can only be a filler, whatever its volume says.
-    weekend = in_weekend(pd.DatetimeIndex(times)) | (times.dt.day_of_week == SATURDAY)
-    has_moved = (~flat & ~copied & in_weekend(pd.DatetimeIndex(times))).cummax()
-    traded = table["volume"] > 0 if "volume" in table else pd.Series(False, table.index)
-    fillers = (flat | copied) & weekend & ~has_moved & ~(traded & (times.diff() < 23 * HOUR))
+    # Until prices move on a weekend, a weekend's day can only be a filler, whatever its volume says.
+    clock = pd.DatetimeIndex(times)
+    weekend, weekday = in_weekend(clock), clock.day_of_week
+    rests = ~_so_far(weekend & ~idle)
+    fillers = idle & (weekend | (weekday == SATURDAY)) & rests & (is_daily | ~traded)
 
     if "Open" in table:
+        opening, high, low, close = prices
         # A file may begin in closed hours; then its first real bar says whether the feed has volume.
-        has_volume = traded.cummax() | traded.iloc[1:][~flat.iloc[1:]].iloc[:1].any()
+        has_volume = _so_far(traded) | traded[1:][~flat[1:]][:1].any()
         # Without volume, a quiet minute can be flat, but not an hour, nor the end of Friday.
-        is_shut = times - times.mask(flat).ffill() >= HOUR
-        is_shut |= (times.dt.day_of_week == SATURDAY - 1) & (times.dt.hour >= 21) & ~has_moved
+        is_shut = times - np.maximum.accumulate(np.where(flat, times[0], times)) >= HOUR.to_numpy()
+        is_shut |= (weekday == SATURDAY - 1) & (clock.hour >= 21) & rests
         # Bars that were made from closes are flat whenever the close is unchanged.
-        has_ranges = (table["High"] - table["Low"] > (table["Close"] - table["Open"]).abs()).cummax()
+        has_ranges = _so_far(high - low > np.abs(close - opening))
         fillers |= flat & ~traded & (has_volume | (is_shut & has_ranges))
-    return table[~fillers], {"filler bars dropped": int(fillers.sum())}
+    return table[~fillers] if fillers.any() else table, {"filler bars dropped": int(fillers.sum())}
+
+
+def _previous(prices: np.ndarray) -> np.ndarray:
+    return np.append(np.nan, prices[:-1])
+
+
+def _so_far(flags: np.ndarray) -> np.ndarray:
+    return np.logical_or.accumulate(flags)
 
 
 def refuse_misreading(table: pd.DataFrame, place: Place) -> None:
@@ -107,6 +119,8 @@ def _late_closes(table: pd.DataFrame) -> pd.Series:
     if daily.sum() < 2:
         return daily & False
     suspect = _mostly(daily)
+    if not suspect.any():
+        return suspect
     if "volume" in table:
         suspect &= _mostly(~(table["volume"] > 0))
     ranged = table[table["High"] > table["Low"]]

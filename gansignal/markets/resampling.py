@@ -48,27 +48,49 @@ class BarLength(NamedTuple):
 
 
 class Stamping:
-    """Which long bar a time belongs to."""
+    """Which long bar a time belongs to, in the market whose finer bars are at `times`."""
 
-    def __init__(self, length: BarLength, day_start: datetime.timedelta, times: pd.DatetimeIndex) -> None:
+    def __init__(
+        self, length: BarLength, day_start: datetime.timedelta | None, times: pd.DatetimeIndex
+    ) -> None:
         self.length = length
-        # A day that starts in the evening bears the next day's date.
-        self.shift = DAY - day_start if day_start >= DAY / 2 else -pd.Timedelta(day_start)
-        times = times + self.shift
-        self.has_hours = length.duration >= DAY and (np.diff(times[:100].to_numpy()) < DAY / 2).any()
+        self.builds_days = length.duration >= DAY and (np.diff(times[:100].to_numpy()) < DAY / 2).any()
         # The weekends that the prices span speak for the earlier and later ones.
         self.first, self.last = _weekend_of(times[:1] + 3.5 * DAY)[0], _weekend_of(times[-1:] - 2.5 * DAY)[0]
         self.open_weekends = np.unique(_weekend_of(times[in_weekend(times)]))
+        # By week: how long before its date's midnight a day starts.
+        self.leads = pd.Series(pd.Timedelta(0), [0])
+        if day_start is not None:
+            self.leads += DAY - day_start if day_start >= DAY / 2 else -day_start
+        elif self.builds_days and not (leads := self._weekly_leads(times)).empty:
+            self.leads = leads
 
     def __call__(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-        times = times + self.shift
-        if self.has_hours:
-            # Where the market shuts at weekends, Sunday evening is Monday's and Saturday morning Friday's.
-            is_shut = ~np.isin(np.clip(_weekend_of(times), self.first, self.last), self.open_weekends)
+        leads = self.leads_at(times)
+        times = times + leads
+        if self.builds_days:
+            # What is left of Sunday is Monday's, and of Saturday, Friday's.
             towards = np.select([times.day_of_week == SATURDAY, times.day_of_week == SATURDAY + 1], [-1, 1])
-            times = times + (towards * is_shut).astype("timedelta64[D]")
-        starts = pd.DatetimeIndex(self.length.starts(times.to_numpy()), name="time").as_unit("us")
-        return starts if self.length.duration >= DAY else starts - self.shift
+            times = times + (towards * self._is_shut(_weekend_of(times))).astype("timedelta64[D]")
+        starts = pd.DatetimeIndex(self.length.starts(times.to_numpy()), name="time")
+        return (starts if self.length.duration >= DAY else starts - leads).as_unit("us")
+
+    def leads_at(self, times: pd.DatetimeIndex) -> np.ndarray:
+        weeks = self.leads.index.searchsorted(_weekend_of(times - 3.5 * DAY), side="right") - 1
+        return self.leads.to_numpy()[weeks.clip(0)]
+
+    def _is_shut(self, weekends: np.ndarray) -> np.ndarray:
+        return ~np.isin(np.clip(weekends, self.first, self.last), self.open_weekends)
+
+    def _weekly_leads(self, times: pd.DatetimeIndex) -> pd.Series:
+        """A market that opens on Sunday evening starts each day of that week at the same hour."""
+        openings = times.to_series().groupby(_weekend_of(times - 3.5 * DAY)).first()
+        hours = (24 - openings.dt.hour).where(openings.dt.day_of_week == SATURDAY + 1, 0)
+        hours = hours * self._is_shut(hours.index.to_numpy())
+        hours = hours if hours.iloc[0] else hours.iloc[1:]  # the prices may begin in mid-week
+        # Summer time moves the opening by an hour. A holiday moves it further, but not the other days.
+        usual = hours.rolling(5, min_periods=1).quantile(0.5, interpolation="higher")
+        return pd.to_timedelta(hours.where((hours - usual).abs() <= 1, usual), "h")
 
 
 def _weekend_of(times: pd.DatetimeIndex) -> np.ndarray:
@@ -97,7 +119,7 @@ class Resampled(NamedTuple):
 
 
 def resample_bars(
-    table: pd.DataFrame, length: str, day_start: datetime.timedelta, are_ticks: bool, name: str
+    table: pd.DataFrame, length: str, day_start: datetime.timedelta | None, are_ticks: bool, name: str
 ) -> Resampled:
     """The last bar is kept only if it is finished."""
     target, times = parse_length(length), table.index
@@ -118,7 +140,8 @@ def resample_bars(
     # It is finished if the next of the finer bars, by the market's usual hours, would begin another.
     if are_ticks:
         times = times.floor(min(_TICK_SLOT, target.duration)).unique()
-    following = TradingHours(times).after(times[-1])
+    leads = stamp_of.leads_at(times)  # with them, summer time does not move the hours
+    following = TradingHours(times + leads).after(times[-1] + leads[-1]) - leads[-1]
     # Of ticks, only a close says so: another may come in the day's last second.
     has_closed = following[0] - times[-1] > DAY / 24 and len(longer) > 1 and target.duration >= DAY
     if stamp_of(following)[0] > longer.index[-1] and (has_closed or not are_ticks):

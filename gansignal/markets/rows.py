@@ -55,6 +55,10 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
 
     clocks = cells[source.keys["time"]] if "time" in source.keys else None
     times = parse_times(cells[source.keys["date"]], clocks, date_format, place)
+    table = table.assign(time=times.time, offset=times.offset)
+    are_ticks = _are_ticks(table, "bid" in roles)
+    if are_ticks:  # Sierra Chart keeps the ask and the bid in their high and low
+        table = table.drop(columns=OHLC[:3], errors="ignore")
     checked = [role for role in [*OHLC, "dividend"] if role in table]
     flaws = [number_flaws(table[role], cells[roles[role]], decimal, role) for role in checked]
     digits = max(decimals(table[role].to_numpy()) for role in OHLC if role in table)
@@ -65,9 +69,8 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
         table["volume"] = _volumes(cells[roles["volume"]], decimal)
     if "spread" in roles:
         _add_spread(table, to_numbers(cells[roles["spread"]], decimal), digits)
-    table = table.assign(time=times.time, offset=times.offset)
 
-    used = {at for role, at in roles.items() if role in table}
+    used = {at for role, at in roles.items() if role in table or role in OHLC}
     others: dict[str, pd.Series] = {}
     for at, label in enumerate(labels):
         if label and at not in used:
@@ -80,7 +83,7 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
         place,
         source.dropped | {"rows without prices dropped": int(priceless.sum())},
         digits,
-        _are_ticks(table, "bid" in roles),
+        are_ticks,
         metatrader,
         # MetaTrader passes its server's clock off as Unix time.
         None if metatrader else named_zone or times.zone or source.timezone,
@@ -159,15 +162,16 @@ def _volumes(cells: pd.Series, decimal: str) -> pd.Series:
 
 
 def _are_ticks(table: pd.DataFrame, has_bid: bool) -> bool:
-    """Single prices that come at no steady pace, less than a minute or so apart."""
+    """Single prices within the day, at no steady pace or several to a stamp."""
     head = table.iloc[:1000]
-    if "Open" in head and (head["High"] > head["Low"]).any():
+    if "Open" in head and ((head["High"] > head["Low"]) & (head["Open"] > 0)).any():
         return False
     times = head["time"].dropna()
-    gaps = times.diff().abs().iloc[1:]
-    is_steady = gaps.min() > pd.Timedelta(0) and (gaps == gaps.min()).mean() > 0.5
-    has_seconds = (times != times.dt.floor("min")).mean() > 0.5
-    return bool(has_seconds and gaps.median() < pd.Timedelta(hours=1) and (has_bid or not is_steady))
+    gaps = times.diff().abs().dt.total_seconds().dropna()
+    if (times == times.dt.floor("min")).mean() > 0.5:
+        return bool((gaps == 0).mean() > 0.5 and gaps[gaps > 0].median() == 60)
+    is_steady = gaps.min() >= 1 and 60 % gaps.min() == 0 and (gaps == gaps.min()).mean() > 0.5
+    return bool(gaps.median() < 3600 and (has_bid or not is_steady))
 
 
 def _refuse_unsplit_rows(dates: pd.Series, place: Place) -> None:

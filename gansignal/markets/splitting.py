@@ -10,7 +10,7 @@ import pandas as pd
 from gansignal.markets.columns import beside_a_symbol, find_roles, plain, price_roles
 from gansignal.markets.history import OHLC
 from gansignal.markets.symbols import exact_pair
-from gansignal.tables.numbers import is_mostly_numbers
+from gansignal.tables.numbers import is_mostly_numbers, to_numbers
 from gansignal.tables.place import Place
 
 _TICKER = re.compile(r"[\^.]?[A-Z\d]{1,8}(?:[-.=/_ ][A-Z\d]{0,6})*(?: [A-Z][a-z]+)?")
@@ -85,10 +85,8 @@ def _read_owners(table: PriceTable, asked: set[str]) -> tuple[list[str], list[st
         at for at, name in enumerate(labels) if name and is_mostly_numbers(table.cells[at], table.decimal)
     ]
     unknown = [at for at in numeric if not find_roles([labels[at]]) and plain(labels[at]) != "vote"]
-    # Unknown names for a bar's four prices must not pass for four symbols.
-    is_wide = asked & {"ALL", *(symbol_key(labels[at]) for at in numeric)} or all(
-        _TICKER.fullmatch(labels[at]) or exact_pair(labels[at]) for at in numeric
-    )
+    is_asked = asked & {"ALL", *(symbol_key(labels[at]) for at in numeric)}
+    is_wide = is_asked or ("symbol" not in table.keys and _look_like_symbols(table, numeric))
     if len(unknown) == 1 and not roles.keys() & set(OHLC):
         closes = unknown
     elif unknown and is_wide and not has_range:
@@ -101,11 +99,19 @@ def _read_owners(table: PriceTable, asked: set[str]) -> tuple[list[str], list[st
     )
 
 
+def _look_like_symbols(table: PriceTable, columns: list[int]) -> bool:
+    """Unknown names for a bar's four prices must not pass for four symbols."""
+    sample = pd.DataFrame({at: to_numbers(table.cells[at].iloc[:200], table.decimal) for at in columns[:4]})
+    are_one_bar = len(columns) > 3 and (sample.max(axis=1) / sample.min(axis=1)).median() < 1.05
+    names = [table.labels[at] for at in columns]
+    return not are_one_bar and all(_TICKER.fullmatch(name) or exact_pair(name) for name in names)
+
+
 def _column_holding(table: PriceTable, asked: set[str]) -> int | None:
     """The column of symbols, whatever its name."""
     for at, label in enumerate(table.labels):
         if asked and label and table.cells[at].dtype.kind == "O":
-            names = table.cells[at].dropna().unique()[:10_000]
+            names = table.cells[at].dropna().astype(str).unique()[:10_000]
             if asked & {symbol_key(str(name)) for name in names}:
                 return at
     return None

@@ -77,6 +77,9 @@ class Sheet:
     def _parse(
         self, text: bytes, first_line: int, decimal: str, as_text: Collection[int], as_times: Collection[int]
     ) -> pd.DataFrame:
+        # A category stores each repeat once, but reads digits as a number, without their leading zeros.
+        first_row = dict(enumerate(self.head[first_line]))
+        kinds = {at: "str" if first_row.get(at, "").isdecimal() else "category" for at in as_text}
         try:
             with _decoded(text, self.encoding) as file, warnings.catch_warnings():
                 warnings.simplefilter("ignore", DtypeWarning)
@@ -87,7 +90,7 @@ class Sheet:
                     file,
                     sep=self.separator,
                     names=range(max(map(len, self.head.values())) + 1),  # room for a trailing separator
-                    dtype=dict.fromkeys(as_text, "str"),
+                    dtype=kinds,
                     parse_dates=list(as_times),
                     decimal=decimal,
                     na_values=BLANKS,

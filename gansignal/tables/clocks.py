@@ -11,7 +11,7 @@ ZONE_NAME = r"[A-Za-z]+(?:/[A-Za-z_]+)+"
 _ZONE = rf"(?:\s*(?:{ZONE_NAME}|[A-Z]{{1,4}})?\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)"
 _CLOCK = re.compile(
     r"(?P<h>\d\d?)(?:(?=[- ]?[AP]M)|:?(?P<m>\d\d)(?::?(?P<s>\d\d)(?:(?:[.,: ]|(?=\d{3}$))(?P<part>\d+))?)?)"
-    r"(?:[-\s]*(?P<half>[AP]M))?" + _ZONE,
+    r"(?:[-\s]*(?P<half>[AP]M))?" + _ZONE + r"(?: ?[(\[].*[)\]])?",
     re.IGNORECASE,
 )
 

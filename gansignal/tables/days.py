@@ -22,7 +22,10 @@ _PUNCTUATION = re.compile(r"(?:[-./,\s年月日년월일]|(?<=\d)(?:st|nd|rd|th)
 def parse_days(texts: pd.Series, place: Place) -> pd.Series:
     """Distinct dates, indexed by the line of their first use, as midnights; NaT where one does not fit."""
     tidy = texts.map(_tidy)
-    formats = [form for form in FORMATS if _read(tidy.iloc[:20], form).notna().any()] or [FORMATS[0]]
+    sample = tidy.iloc[:20]
+    formats = [FORMATS[0]]
+    if not sample.str.fullmatch(r"\d{4} \d+ \d+").all():  # which has no rival, and trying them is slow
+        formats = [form for form in FORMATS if _read(sample, form).notna().any()] or formats
     readings = {form: _read(tidy, form) for form in formats}
     most = max(days.count() for days in readings.values())
     readings = {form: days for form, days in readings.items() if days.count() == most}

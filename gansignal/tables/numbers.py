@@ -97,13 +97,16 @@ def number_flaws(numbers: pd.Series, cells: pd.Series, decimal: str, column: str
 
 def is_mostly_numbers(cells: pd.Series, decimal: str) -> bool:
     """Judged on its first cells, since a long column of text is slow to parse."""
-    sample = to_numbers(cells.dropna().iloc[:200], decimal)
+    sample = cells.iloc[:10_000].dropna().iloc[:200]
+    if not all(map(pd.api.types.is_scalar, sample)):
+        return False
+    sample = to_numbers(sample, decimal)
     return np.isfinite(sample).sum() >= np.isinf(sample).sum()
 
 
 def typed(cells: pd.Series, decimal: str) -> pd.Series:
     """A column as floats if it holds nothing but numbers, and otherwise as it is."""
-    if cells.dtype.kind == "b" or not is_mostly_numbers(cells, decimal):
+    if cells.dtype.kind in "bmM" or not is_mostly_numbers(cells, decimal):
         return cells
     numbers = to_numbers(cells, decimal)
     return cells if np.isinf(numbers).any() else numbers

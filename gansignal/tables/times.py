@@ -14,11 +14,14 @@ from gansignal.tables.clocks import ZONE_NAME, cell_text, distinct_cells, parse_
 from gansignal.tables.days import parse_days, read_by_format
 from gansignal.tables.place import Place, shown
 
-_BEFORE_CLOCK = re.compile(r",?[ T_]+(?=\d\d?:\d\d|\d\d?[- ]?[AP]M|\d{6}(?!\d))|(?<=^\d{8})[ T_]?(?=\d{4})")
+_BEFORE_CLOCK = re.compile(
+    r"(?:,?[ T_]+|(?<=\d)D)(?=\d\d?:\d\d|\d\d?[- ]?[AP]M|\d{6}(?!\d))|(?<=^\d{8})[ T_]?(?=\d{4})"
+)
 _DATE = re.compile(
-    r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-./ ])\d\d?\1\d{1,4}(?!\d)|\d{4}[年년]|\d{4}[-/]\d\d$|\d{8}[ t_]+\d\d:?\d\d"
+    r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-./ ]|\. )\d\d?\1\d{1,4}(?!\d)|\d{4}[年년]|\d{4}[-/]\d\d$"
+    r"|\d{8}[ t_]+\d\d:?\d\d"
     r"|\d{1,4}(?:st|nd|rd|th)?[-./ ]*(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-./ ]+\d[\w, :]{0,22}$"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-./ ]+\d(?:[\w, :]{0,22}$|.* GMT)"
     r"|(?:\d{5,6}|\d{8,19})(?:[.,]\d+)?$|1[.,]\d+e\+?(?:0?9|12|15)$)",
     re.IGNORECASE,
 )
@@ -78,6 +81,8 @@ def _zone(cells: pd.Series, times: pd.Series, offsets: pd.Series) -> str | None:
 
 
 def _parse_stamps(dates: pd.Series, date_format: str | None, place: Place) -> pd.DataFrame:
+    if isinstance(dates.dtype, pd.ArrowDtype) and dates.dtype.kind == "M":
+        dates = pd.Series(pd.DatetimeIndex(dates), dates.index)
     if isinstance(dates.dtype, pd.DatetimeTZDtype):
         times = dates.dt.tz_localize(None)
         return pd.DataFrame(

@@ -1,5 +1,7 @@
 """Invented prices, and ways to write them down."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -40,9 +42,9 @@ def save(folder, rows, name="prices.csv", encoding="utf-8", newline="\n"):
 
 def read(source, **settings):
     """A frame or a path, as Prices."""
-    if isinstance(source, pd.DataFrame | pd.Series):
-        return prices_from_frame(source, DataSettings(**settings))
-    return open_prices(DataSettings(data=source, **settings))
+    if isinstance(source, Path):
+        return open_prices(DataSettings(data=source, **settings))
+    return prices_from_frame(source, DataSettings(**settings))
 
 
 def multiplied(bars, rows, factor):

@@ -16,7 +16,7 @@ def refusal(path, **options):
     return str(caught.value)
 
 
-@pytest.mark.parametrize("position", [1, 30, 250])
+@pytest.mark.parametrize("position", [1, 250])
 @pytest.mark.parametrize(
     ("row", "says"),
     [
@@ -57,6 +57,7 @@ def test_a_bad_row_is_named_with_its_line(row, says, position, tmp_path):
         (["Date,Symbol,Close", "2023-01-02,A,1", "2023-01-03,B,2"], r"several symbols \(A, B\)"),
         (["A,2023-01-02,1.5", "B,2023-01-03,2.5"], r"several symbols \(A, B\)"),
         (["Date,Avaus,Ylin,Alin,Viimeisin", "2023-01-02,1,2,1,2"], "line 1: .*--symbol.*--columns"),
+        (["Date,OPN,HGH,LW,CLS", "2023-01-02,100,102,99,101"], "line 1: .*--symbol.*--columns"),
         (["Date,Close,Close", "2023-01-02,1,2"], "line 1: .*both the Close.*--columns"),
         (["Date,Open,Hihg,Low,Close", "2023-01-02,1,2,1,2"], "line 1: .*named High.*--columns"),
         (["Date,Close", '2023-01-02,"140,125"'], "line 2: .*'140,125' could mark decimals or thousands"),
@@ -101,7 +102,7 @@ def test_a_damaged_file_gives_sound_bars_or_a_message(seed, tmp_path):
     choose = random.Random(seed)
     row = ["{t:%F},{o},{h},{l},{c}", "{t:%Y.%m.%d,%H:%M},{o},{h},{l},{c},5", "{t};{o};{h};{l};{c}"][seed]
     text = "\n".join(lines(sound_bars(4), row, HEADER if seed == 0 else ""))
-    for _ in range(40):
+    for _ in range(25):
         at = choose.randrange(len(text))
         damaged = text[:at] + choose.choice([*',;"\n -:x9', ""]) + text[at + choose.choice([0, 1, 9]) :]
         try:

@@ -82,6 +82,10 @@ def ticks(count=400):
         ("", "EUR/USD,{t:%Y%m%d %T}.{ms},{bid},{ask}"),
         ("id,price,qty,time", "7,{bid},3,{u}{ms}"),
         ("", "{u}.{ms},{bid},25"),
+        ("", "3344556677,{bid},0.5,0.55,{u}{ms},True,True"),
+        ("", "{t:%Y%m%d %H%M%S} {ms}0000;{bid};{bid};{ask};100"),
+        ("timestamp,side,price", "{t:%FD%T}.{ms}000000,Buy,{bid}"),
+        ("Date,Time,Open,High,Low,Last", "{t:%Y/%m/%d,%T}.{ms},0,9,1,{bid}"),
         ("Date, Time, Open, High, Low, Last", "{t:%Y/%m/%d, %T}.{ms}, {bid}, {bid}, {bid}, {bid}"),
     ],
 )

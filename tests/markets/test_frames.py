@@ -25,7 +25,8 @@ SHAPES = {
     "periods": BARS.to_period("D"),
     "text prices": BARS.astype(str),
     "nullable": BARS.convert_dtypes(),
-    "more columns": BARS.assign(vote=1, note="x"),
+    "arrow": BARS.reset_index().convert_dtypes(dtype_backend="pyarrow"),
+    "more columns": BARS.assign(vote=1, note="x", levels=[[1, 2]] * 90),
     "yfinance": as_yfinance(AAPL=BARS),
     "yfinance by ticker": as_yfinance(AAPL=BARS).swaplevel(axis=1),
 }

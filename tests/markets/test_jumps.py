@@ -35,6 +35,7 @@ FAULTS = {
     "3 for 2": multiplied(BARS, slice(AT, None), 2 / 3),
     "1 for 10": multiplied(BARS, slice(AT, None), 10),
     "split with its volume": multiplied(BARS, slice(AT, None), 1 / 4).assign(Volume=[10] * AT + [40] * 50),
+    "unadjusted in Adj Close too": multiplied(BARS, slice(AT, None), 1 / 2).eval("AdjClose = Close"),
     "closes alone": multiplied(BARS, slice(AT, None), 1 / 2)[["Close"]],
     "ten times": multiplied(BARS, [AT], 10),
     "high alone": with_cell(BARS, "High", 1400.0),

@@ -101,6 +101,12 @@ VENDORS = {
         "{t:%Y%m%d  %T} US/Eastern,{o},{h},{l},{c}",
         str,
     ),
+    "javascript": (
+        HOURLY,
+        "date,open,high,low,close",
+        "{t:%a %b %d %Y %T} GMT+0530 (IST),{o},{h},{l},{c}",
+        str,
+    ),
     "hours alone": (HOURLY, "date,open,high,low,close", "{t:%F %I-%p},{o},{h},{l},{c}", str),
     "bloomberg": (DAILY, "Dates,PX_LAST,PX_OPEN,PX_HIGH,PX_LOW", "{t:%m/%d/%Y},{c},{o},{h},{l}", str),
     "korean": (DAILY, "날짜,종가,시가,고가,저가", "{t:%Y}년 {t:%m}월 {t:%d}일,{c},{o},{h},{l}", str),

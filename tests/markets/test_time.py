@@ -69,9 +69,17 @@ def test_an_hour_that_comes_twice_in_june_is_a_fault():
 def test_sunday_evening_belongs_to_monday():
     hours = currency_hours()
     days = hours.index.normalize() + pd.to_timedelta((hours.index.day_of_week == 6).astype(int), "D")
-    prices = read(hours, resample="1D")
+    prices = read(hours, resample="1D", day_start="00:00")
     assert_same(prices.bars, hours.groupby(days.rename("time")).agg(GATHER))
     assert prices.repairs == {}
+
+
+def test_days_start_at_the_hour_at_which_the_week_opens_as_summer_time_moves_it():
+    hours = currency_hours(12)[30:]
+    hours = hours.drop(hours.loc["2024-02-04":"2024-02-05 16:00"].index)  # a holiday
+    in_utc = hours.tz_localize("America/New_York").tz_convert("UTC")
+    expected = hours.shift(7, freq="h").resample("B").agg(GATHER).dropna()
+    assert_same(read(in_utc, resample="1D").bars, expected)
 
 
 def test_a_market_that_never_shuts_keeps_its_sundays():
