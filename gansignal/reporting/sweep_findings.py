@@ -40,7 +40,7 @@ def answers(result: SweepResult) -> dict[str, str]:
     questions = verdict_report.answers(result.verdict)
     questions.pop(verdict_wording.BAD_NEWS, None)
     if result.forward and is_worth_following(result):
-        questions["Is there one on the later prices?"] = _forward(result)
+        questions["Is there an edge on the later prices?"] = _forward(result)
     return questions
 
 

@@ -82,7 +82,6 @@ def summary(result: SweepResult) -> str:
         controls=tables.controls(result).to_dict("records"),
         walk_forward=result.years and tables.walk_forward(result),
         **markets,
-        notes=findings.notes(result),
     )
 
 
@@ -92,6 +91,7 @@ def conclusions(result: SweepResult) -> dict[str, Any]:
     concluded: dict[str, Any] = {
         "finding": " ".join([*findings.bad_news(result), *answers, *findings.scope(result)]),
         "verdict": verdict_report.record(result.verdict),
+        "notes": findings.notes(result),
     }
     if result.leading.label:
         concluded["scenarios"] = _scenarios(result)

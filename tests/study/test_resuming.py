@@ -182,6 +182,14 @@ def test_results_of_users_code_are_reused_only_to_carry_on_and_only_if_one_still
     assert "no longer gives the results that were saved" in caplog.text
 
 
+def test_a_schedule_that_is_redefined_under_its_old_name_is_trained_afresh():
+    for rate in (0.01, 0.03):
+        vary = {"schedule": [lambda epoch, epochs, lr, rate=rate: rate]}
+        again = run_sweep(random_bars(90), quick(), vary, seeds=2, controls=False, out="out")
+        fixed = run_sweep(random_bars(90), quick(lr=rate), {"schedule": "fixed"}, seeds=2)
+        assert again["net_profit"].tolist() == fixed["net_profit"].tolist()
+
+
 def test_a_second_sweep_in_the_same_folder_is_refused_and_harms_nothing(commands, monkeypatch):
     refusals, cast = [], Ballots.cast
 
@@ -310,6 +318,9 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed_and_ref
         2,
         "--schedule",
         "step",
+        "--symbol",
+        "EURJPY,GBPUSD",
+        "--no-controls",
         *QUICK_FLAGS,
     ]
     assert commands.json("sweep", *own, "--scheduler", address, "--out", "far") == commands.json(

@@ -43,6 +43,13 @@ def test_costs_alone_never_make_settings_differ():
     assert (verdict["settings_differ"], verdict["settings_tried"]) == (False, 1)
 
 
+def test_a_sample_runs_the_same_settings_in_every_scenario():
+    runs = run_sweep(BARS, Settings(), {"spread_bps": [1, 2, 3]} | RULES, sample=12)
+    drawn = runs.groupby(["signal", "signal_bars"])["spread_bps"].agg(list)
+    assert drawn.tolist() == [[1, 2, 3]] * 4
+    assert len(run_sweep(BARS, Settings(), {"spread_bps": [1, 2, 3]} | RULES, sample=2)) == 2
+
+
 def test_of_many_scenarios_ten_are_judged():
     scenarios = run_sweep(BARS, Settings(signal="momentum"), {"spread_bps": range(30)}).attrs["scenarios"]
     judged = [case["scenario"] for case in scenarios if case["verdict"]]

@@ -87,7 +87,7 @@ def test_ready_votes_keep_the_late_fill_even_without_controls():
     assert result.controls["control"].tolist() == ["buy-and-hold", "filled one bar later"]
     assert result.controls["net_profit"].iloc[1] < result.ranking["net_profit"].iloc[0] / 3
     assert "look" in " ".join(result.notes)
-    assert len(run_sweep(BARS, signal=peeking)) == 1
+    assert result.notes[0] in run_sweep(BARS, signal=peeking).attrs["notes"]
 
 
 def test_a_schedule_of_ones_own_is_swept_beside_the_others():

@@ -14,8 +14,11 @@ from gansignal.settings.group import declared_fields, find_field
 from gansignal.settings.own import Own, named_apart
 from gansignal.settings.reading import checked
 from gansignal.settings.sweep import MAX_RUNS
+from gansignal.settings.trading import ScenarioSettings
 from gansignal.signals import SIGNALS, Signal, signal_for
 from gansignal.study.sweeping.grid import ABSENT, Grid, size_in_words, unread_by
+
+Shape = dict[str, int]  # each axis's length
 
 
 class _Branch(NamedTuple):
@@ -42,19 +45,16 @@ def make_grid(base: Settings, options: SweepSettings) -> Grid:
         for signal, places in branches
     ]
     sizes = [math.prod(shape.values()) for shape in shapes]
-    if not options.sample or options.sample >= sum(sizes):
+    if options.sample and options.sample < sum(sizes):
+        branch_of, points = _sampled(shapes, list(axes), options.sample, base.seed)
+        _require_within_limit(signals, np.bincount(branch_of, minlength=len(signals)).tolist(), len(seeds))
+    else:
         _require_within_limit(signals, sizes, len(seeds))
-    numbers = _draw(sum(sizes), options.sample, base.seed)  # the branches' trials are numbered end to end
-    parts = []
-    for branch, shape, size in zip(branches, shapes, sizes, strict=True):
-        points = _unravel(numbers[(numbers >= 0) & (numbers < size)], shape, list(axes))
-        points[:, [list(axes).index(name) for name in branch.places]] = list(branch.places.values())
-        parts.append(points)
-        numbers = numbers - size
-    counts = [len(points) for points in parts]
-    _require_within_limit(signals, counts, len(seeds))
-    branch_of = np.repeat(np.arange(len(branches)), counts)
-    return Grid(base, vary, axes, signals, branch_of, np.concatenate(parts), seeds, sum(sizes))
+        branch_of, points = _numbered(np.arange(sum(sizes)), shapes, list(axes))
+    for i, branch in enumerate(branches):
+        for name, place in branch.places.items():
+            points[branch_of == i, list(axes).index(name)] = place
+    return Grid(base, vary, axes, signals, branch_of, points, seeds, sum(sizes))
 
 
 def _branches(settings: Settings, vary: Axes, places: dict[str, int]) -> Iterator[_Branch]:
@@ -97,20 +97,33 @@ def _axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:
     return declared.name, named_apart(checked(declared, value) for value in spelled_out)
 
 
-def _draw(full_size: int, sample: int | None, seed: int) -> np.ndarray:
-    if not sample or sample >= full_size:
-        return np.arange(full_size)
+def _sampled(shapes: list[Shape], axes: list[str], count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each choice that is drawn is run in every scenario, unless those outnumber the sample."""
+    scenarios = {name: size for name, size in shapes[0].items() if name in declared_fields(ScenarioSettings)}
+    if math.prod(scenarios.values()) > count:
+        scenarios = {}
+    each = math.prod(scenarios.values())
+    choices = [{name: size for name, size in shape.items() if name not in scenarios} for shape in shapes]
+    total = sum(math.prod(shape.values()) for shape in choices)
     drawn, draw = set[int](), random.Random(seed)
-    while len(drawn) < sample:
-        drawn.add(draw.randrange(full_size))
-    return np.array(sorted(drawn), object)  # they may not fit 64 bits
+    while len(drawn) * each < count:
+        drawn.add(draw.randrange(total))
+    numbers = np.array(sorted(drawn), object)[:, None] * each + np.arange(each)  # they may not fit 64 bits
+    return _numbered(numbers.ravel()[:count], [shape | scenarios for shape in choices], axes)
 
 
-def _unravel(numbers: np.ndarray, shape: dict[str, int], axes: list[str]) -> np.ndarray:
-    places = np.full((len(numbers), len(axes)), ABSENT, np.int32)
-    for name, length in reversed(shape.items()):
-        numbers, places[:, axes.index(name)] = numbers // length, numbers % length
-    return places
+def _numbered(numbers: np.ndarray, shapes: list[Shape], axes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The branch and the places of some trials, which are numbered through the branches end to end."""
+    branch_of = np.empty(len(numbers), int)
+    points = np.full((len(numbers), len(axes)), ABSENT, np.int32)
+    for branch, shape in enumerate(shapes):
+        size = math.prod(shape.values())
+        within = (numbers >= 0) & (numbers < size)
+        branch_of[within], rest = branch, numbers[within]
+        for name, length in reversed(shape.items()):
+            rest, points[within, axes.index(name)] = rest // length, rest % length
+        numbers = numbers - size
+    return branch_of, points
 
 
 def _require_within_limit(signals: list[Signal], trials: list[int], seeds: int) -> None:

@@ -47,6 +47,8 @@ class Ballots:
     def cast(self, blocks: list[Block], tick: Tick) -> None:
         total = sum(block.share for block in blocks)
         self._workshop.run(blocks, lambda seconds: tick(seconds / total))
+        if not blocks:
+            tick(1)
 
     def load(self, voter: Voter, seeds: Sequence[int]) -> list[list[bytes]]:
         """By market and seed, for `unpack_votes`."""
