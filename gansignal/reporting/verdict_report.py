@@ -38,7 +38,7 @@ def page_part(verdict: Verdict, held_out: bool = False) -> PagePart:
 
 
 def _chain(skill: Skill) -> Table:
-    has_rates = any(link.rate >= 0 for link in skill.chain)
+    has_rates = any(link.rate is not None for link in skill.chain)
     columns = [column for column in _CHAIN if has_rates or column.key != "rate"]
     return Table.of(columns, [link._asdict() for link in skill.chain])
 

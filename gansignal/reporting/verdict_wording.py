@@ -17,6 +17,7 @@ LEVELS = (
 )
 _NONE_SHOWN = "No, not that these prices can show."
 _OTHER_PRICES = "Suspect the prices or the costs, and check it on another broker's."
+_CHECK_BARS = "Check those bars' prices."
 _MORE_DATA = "Settle it on more years or markets."
 
 
@@ -181,13 +182,10 @@ def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
         Reason.DEFLATED: (f"{made}, not far above what {luck}", _MORE_DATA),
         Reason.WEAK: (f"{made}, at the limit of what {luck}", _MORE_DATA),
         Reason.SHORT: (f"{made}, but the period is too short to be sure", "Test a longer one."),
-        Reason.HANDFUL: (f"{made}, but a handful of bars gave most of it", "Check those bars' prices."),
+        Reason.HANDFUL: (f"{made}, but a handful of bars gave most of it", _CHECK_BARS),
         Reason.UNTIMED: (f"{made}, but the same votes cast much later get most of that", _OTHER_PRICES),
         Reason.DELAYS: (f"{made}, but did not clearly beat the same votes cast much later", stop),
-        Reason.SPIKES: (
-            "The profit rests on spikes in the prices, which are likely to be wrong",
-            "Mend those bars.",
-        ),
+        Reason.SPIKES: ("The profit rests on bars that spike and come straight back", _CHECK_BARS),
         Reason.LUCK: (f"{made}, which {luck}", stop),
         Reason.HOLDING: (f"{made}, but the drift and the swap gave that, not its timing", stop),
         Reason.LOSS: (made + (" after costs" if edge.return_pct <= 0 else ", but loses on average"), stop),
@@ -206,7 +204,7 @@ def _edge_figures(edge: Edge, verdict: Verdict) -> str:
         f"The timing of {edge.trial}, which is its return less that of holding its mean position, was "
         f"{points(edge.timing_pct.estimate)}% (95% interval {edge.timing_pct}, {_p(edge.timing_p_value)})."
     ]
-    if edge.tries > 1:
+    if round(edge.tries, 1) > 1:
         said.append(f"All that was tried counts as {edge.tries:,.1f} independent tries.")
     if edge.lead and edge.delay_p_value is not None:
         said.append(
@@ -214,7 +212,9 @@ def _edge_figures(edge: Edge, verdict: Verdict) -> str:
             f"made {signed_percent(edge.lead.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
         )
     if edge.reason is Reason.HANDFUL:
-        said.append(f"Its best {HANDFUL} bars gave {edge.handful_share:.0%} of that timing.")
+        said.append(
+            f"The best {HANDFUL} of {verdict.spans:,} spans of time gave {edge.handful_share:.0%} of it."
+        )
     if verdict.suspect_spans:
         said.append("These figures leave out the bars that spike and come straight back.")
     said.append(

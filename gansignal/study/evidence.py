@@ -125,23 +125,22 @@ def _idle_cause(measured: Measured) -> str:
 def _forecasts(measured: Measured) -> Forecasts | None:
     votes = measured.votes
     signals = np.flatnonzero(votes["calls"].any(axis=0))
-    signals = np.intersect1d(signals, measured.signal_of)
     if len(signals) == 0:
         return None
     places = np.full(len(measured.signals), -1)
     places[signals] = np.arange(len(signals))
-    present, first_trials = np.unique(measured.signal_of, return_index=True)
-    trials = first_trials[np.isin(present, signals)]
+    first_trials = np.unique(measured.signal_of, return_index=True)[1][signals]
     squared_moves = (next_moves(market)[:-1] ** 2 for market in measured.markets)
+    rates = (measured.signals[signal].rates for signal in signals)
     return Forecasts(
         forecaster_of=places[measured.signal_of],
         labels=[measured.signal_labels[signal] for signal in signals],
         axes={
-            name: Axis(*axis).of(trials)
+            name: Axis(*axis).of(first_trials)
             for name, axis in measured.axes.items()
             if name in declared_fields(SignalSettings)
         },
-        rates=np.array([statistics.fmean(measured.signals[signal].rates or [np.nan]) for signal in signals]),
+        rates=[statistics.fmean(epochs) if epochs else None for epochs in rates],
         products=votes["products"][:, signals],
         squares=votes["squares"][:, signals],
         squared_moves=np.array(list(map(by_span, squared_moves, measured.edges))),

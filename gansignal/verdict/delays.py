@@ -41,7 +41,7 @@ def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
     the mean of all, on the spans that it covers, and scaled by how far the copies scatter there.
     """
     excess = ((returns - _mean_over_copies(returns, covered)[:, None]) * covered).mean(axis=0)
-    voting = covered.any(axis=0)
+    voting = covered.max(axis=0)
     scatter = np.sqrt(voting @ _mean_over_copies(excess**2, voting))
     totals = without_rounding_error(excess, float(norms(returns[:, 0]).max())).sum(axis=1)
     standing = np.divide(totals, scatter, out=np.zeros(len(totals)), where=scatter > 0)

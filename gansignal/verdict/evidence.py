@@ -30,7 +30,7 @@ class Forecasts:
     forecaster_of: np.ndarray  # (trials,): -1 for a trial without a forecast
     labels: Sequence[str]
     axes: Mapping[str, Axis]  # those that bear on the forecast, with a place for each forecaster
-    rates: np.ndarray  # (forecasters,): the mean learning rate; NaN without one
+    rates: Sequence[float | None]  # the mean learning rate, if there is one
     products: np.ndarray  # (markets, forecasters, spans): sums of the forecast times the move
     squares: np.ndarray  # likewise, of the forecast squared
     squared_moves: np.ndarray  # (markets, spans): the error of a forecast of no change

@@ -5,9 +5,10 @@ import functools
 
 import numpy as np
 
+from gansignal.verdict.claims import Claims
 from gansignal.verdict.delays import choose_delays
 from gansignal.verdict.differences import Differences, find_differences
-from gansignal.verdict.edge import Edge, EdgeTest
+from gansignal.verdict.edge import Edge
 from gansignal.verdict.evidence import Evidence, Replay
 from gansignal.verdict.overfitting import overfitting_probability
 from gansignal.verdict.skill import Skill, find_skill
@@ -26,13 +27,17 @@ class Verdict:
     ruined: int  # of the others, those in which any run was
     all_ruined: bool  # every run of theirs
     idle_cause: str  # if nothing traded, why
+    spans: int
     suspect_spans: int
-    too_short: bool
     differences: Differences | None = None
     overfitting_probability: float | None = None
     edge: Edge | None = None
     best_market: Edge | None = None  # with several
     skill: Skill | None = None
+
+    @property
+    def too_short(self) -> bool:
+        return self.spans < FEWEST_SPANS
 
     @property
     def tested(self) -> int:
@@ -51,8 +56,8 @@ def judge(evidence: Evidence, replay: Replay, tried: int = 0, delay_count: int =
         ruined=int(ruined.any(axis=0).sum()),
         all_ruined=bool(ruined.size and (ruined == 1).all()),
         idle_cause=evidence.idle_cause,
+        spans=evidence.returns.shape[2],
         suspect_spans=int(evidence.suspect.sum()),
-        too_short=evidence.returns.shape[2] < FEWEST_SPANS,
     )
     if not verdict.tested:
         return verdict
@@ -62,12 +67,10 @@ def judge(evidence: Evidence, replay: Replay, tried: int = 0, delay_count: int =
 
     delays = choose_delays(int(np.median(evidence.edges[:, -1])), delay_count)
     delayed_returns = functools.cache(lambda trial: replay(trial, delays))
-    verdict = dataclasses.replace(
-        verdict, edge=EdgeTest(evidence, delays, delayed_returns, tried).best_claim()
-    )
+    verdict = dataclasses.replace(verdict, edge=Claims(evidence, delays, delayed_returns, tried).strongest())
     if verdict.markets > 1:
-        single = EdgeTest(evidence, delays, delayed_returns, tried, by_market=True)
-        verdict = dataclasses.replace(verdict, best_market=single.best_claim())
+        single = Claims(evidence, delays, delayed_returns, tried, by_market=True)
+        verdict = dataclasses.replace(verdict, best_market=single.strongest())
     if len(sound) == 1:
         return verdict
 

@@ -16,7 +16,7 @@ class Link(NamedTuple):
     """One forecaster, from its learning rate to its profit."""
 
     forecaster: str
-    rate: float  # the mean over its epochs; NaN without one
+    rate: float | None  # the mean over its epochs, if it has any
     error_pct: float  # its squared error, in percent of that of a forecast of no change
     hit_rate_pct: float
     votes_differing_pct: float  # bars on which its side is not that of the forecaster with the least error
@@ -73,7 +73,7 @@ def find_skill(evidence: Evidence, tried_elsewhere: int) -> Skill | None:
     def link(forecaster: int) -> Link:
         return Link(
             forecaster=forecasts.labels[forecaster],
-            rate=float(forecasts.rates[forecaster]),
+            rate=forecasts.rates[forecaster],
             error_pct=float(errors[forecaster]),
             hit_rate_pct=100 * float(forecasts.hit_rates[forecaster]),
             votes_differing_pct=100

@@ -35,7 +35,7 @@ def forecasts_of(forecasts, moves):
         forecaster_of=np.arange(count),
         labels=[f"trial {i}" for i in range(count)],
         axes={},
-        rates=np.full(count, np.nan),
+        rates=[None] * count,
         products=(forecasts * moves)[None],
         squares=(forecasts**2)[None],
         squared_moves=(moves**2)[None],

@@ -47,6 +47,12 @@ def test_a_trial_that_never_trades_is_not_the_surest():
     assert verdict_on([0 * changes, -np.sign(changes)], changes).edge.trial == "trial 1"
 
 
+def test_among_losers_it_speaks_of_the_one_that_lost_least():
+    changes = walk(0)
+    positions = [-0.1 * np.sign(changes), -5 * knowing(changes, 0.3)]
+    assert verdict_on(positions, changes).edge.trial == "trial 0"
+
+
 def test_good_timing_that_still_loses_money_is_no_edge():
     changes = walk(0, drift=-0.01)
     edge = verdict_on(1.0 * (changes > -0.01), changes).edge
