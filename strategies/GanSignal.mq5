@@ -30,7 +30,6 @@ long     row_times[];
 Row      rows[];
 datetime next_read   = 0;
 datetime next_write  = 0;
-datetime next_order  = 0;
 datetime written_bar = 0;
 string   last_said   = "";
 
@@ -245,6 +244,17 @@ ENUM_ORDER_TYPE_FILLING Filling()
    return (allowed & SYMBOL_FILLING_IOC) != 0 ? ORDER_FILLING_IOC : ORDER_FILLING_RETURN;
   }
 
+// The time of the next order is one of the terminal's global variables, so that a restart does not lose it.
+string PauseName()
+  {
+   return "gansignal " + _Symbol + " " + IntegerToString(MagicNumber);
+  }
+
+void PauseOrders(const int seconds)
+  {
+   GlobalVariableSet(PauseName(), (double)(TimeTradeServer() + seconds));
+  }
+
 // True only if it was carried out in full, which the result's code tells and OrderSend's own answer does not.
 bool Send(MqlTradeRequest &request, const string what)
   {
@@ -252,10 +262,11 @@ bool Send(MqlTradeRequest &request, const string what)
    ZeroMemory(result);
    request.symbol = _Symbol;
    request.magic = (ulong)MagicNumber;
+   PauseOrders(UNKNOWN_SECONDS);
    bool done = OrderSend(request, result) && result.retcode == TRADE_RETCODE_DONE;
    bool unknown = result.retcode == TRADE_RETCODE_PLACED || result.retcode == TRADE_RETCODE_TIMEOUT
                   || result.retcode == TRADE_RETCODE_CONNECTION;
-   next_order = TimeTradeServer() + (unknown ? UNKNOWN_SECONDS : RETRY_SECONDS);
+   PauseOrders(unknown ? UNKNOWN_SECONDS : RETRY_SECONDS);
    if(done)
       Say(what + ": done.");
    else
@@ -384,7 +395,7 @@ void OnTimer()
 void OnTick()
   {
    MqlTick tick;
-   if(TimeTradeServer() < next_order || !SymbolInfoTick(_Symbol, tick))
+   if(TimeTradeServer() < (datetime)GlobalVariableGet(PauseName()) || !SymbolInfoTick(_Symbol, tick))
       return;
    if(MQLInfoInteger(MQL_TESTER) == 0)
      {

@@ -40,8 +40,8 @@ def next_vote(
     keeping = VoteSettings.among({"log": log, "grace": grace, "out": out})
     if keeping.grace and keeping.log is None:
         raise InputError("grace says which rows of a log are late. Name one with --log FILE.")
-    if keeping.out is not None:
-        advisor_file.require_folder(keeping.out)
+    if keeping.out:
+        advisor_file.make_folder(keeping.out)
     histories = open_all_prices(prices, settings, to_latest=True)
     voter = Voter.of(settings, chosen_strategy(strategy, settings), len(histories))
     with progress() as stages:
@@ -49,7 +49,7 @@ def next_vote(
             votes = vote_on(histories, voter, stages("Voting"))
         else:
             votes = vote_and_log(histories, voter, keeping.log, keeping.grace, stages("Voting"))
-    if keeping.out is not None:
+    if keeping.out:
         for vote in votes.markets:
             advisor_file.write(keeping.out, vote)
     return votes if len(votes.markets) > 1 else votes.markets[0]

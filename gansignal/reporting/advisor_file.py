@@ -1,5 +1,8 @@
 """The file that strategies/GanSignal.mq5 reads: the position to hold after each bar."""
 
+import contextlib
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -31,24 +34,33 @@ def name_of(symbol: str, market: Market) -> str:
     return f"votes_{symbol}_{_timeframe(market)}.csv"
 
 
-def require_folder(out: str) -> None:
-    if any(path.is_file() for path in [Path(out), *Path(out).parents]):
-        raise InputError(f"{out} is a file, or lies under one: give --out a folder.")
+def make_folder(out: str) -> None:
+    """Before training, so that a folder that cannot be written is refused at once."""
+    with _writing_to(Path(out)):
+        Path(out).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
 
 
 def write(out: str, vote: NextVote) -> None:
     """In one step, since the advisor may be reading."""
     path = Path(out, name_of(vote.symbol, vote.market))
-    try:
+    with _writing_to(path):
         if path.exists() and not _MARK.encode().startswith(path.read_bytes()[: len(_MARK)]):
             raise InputError(
                 f"{path} is not a file of votes, and must not be replaced: choose another --out."
             )
-        path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
             file.write(_text(vote.symbol, vote.market, vote.table).encode("ascii"))
+
+
+@contextlib.contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Fix that, and run again.") from error
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Fix that, or choose another --out."
+        ) from error
 
 
 def _text(symbol: str, market: Market, table: pd.DataFrame) -> str:

@@ -99,14 +99,16 @@ class VoteReport:
                 busy.append(vote)
             else:
                 held["Stay flat" if order.side == "flat" else f"Hold {order.side}"].append(vote.symbol)
+        bars = {wording.time(vote, vote.order.bar) for vote in self.votes}
+        bar = f"the bar of {min(bars)}" if len(bars) == 1 else "the next bar"
         verb = "has" if len(busy) < 2 else "have"
-        yield f"{len(busy) or 'None'} of {len(self.votes)} markets {verb} an order for the next bar."
+        yield f"{len(busy) or 'None'} of {len(self.votes)} markets {verb} an order for {bar}."
         if busy:
-            cells = [wording.order_cells(vote) for vote in busy]
+            cells = [wording.order_cells(vote, dated=len(bars) > 1) for vote in busy]
             labels = [label for label in cells[0] if any(row[label] for row in cells)]
             yield Table(labels, [[row[label] for label in labels] for row in cells])
         yield from (f"{what}: {', '.join(symbols)}." for what, symbols in sorted(held.items()))
-        yield from self._each(wording.entry_sentences)
+        yield from self._each(wording.unfilled_entries)
 
     def _each(self, sentences_of: Callable[[NextVote], Iterable[str]]) -> list[str]:
         by_market = {id(vote.market): list(sentences_of(vote)) for vote in self.votes}

@@ -22,7 +22,7 @@ def time(vote: NextVote, stamp: pd.Timestamp) -> str:
     return stamp.strftime(formats.time_pattern(vote.market.prices.bars.index[-500:]))
 
 
-def order_sentences(vote: NextVote) -> list[str]:
+def order_sentences(vote: NextVote) -> Iterator[str]:
     order = vote.order
     deed = {
         "hold": f"HOLD {order.side}" if order.units else "HOLD, and stay flat",
@@ -32,18 +32,18 @@ def order_sentences(vote: NextVote) -> list[str]:
     }.get(order.action, f"{order.action.upper()}, to be {order.side}")
     size = order.units or order.held
     details = [_size(vote, size), *_levels(vote)] if size else []
-    headline = f"{vote.symbol}, for the bar of {time(vote, order.bar)}: {', '.join([deed, *details])}."
-    return [headline, *entry_sentences(vote)]
-
-
-def entry_sentences(vote: NextVote) -> Iterator[str]:
-    """What the side alone would hide."""
-    order = vote.order
+    yield f"{vote.symbol}, for the bar of {time(vote, order.bar)}: {', '.join([deed, *details])}."
     if order.action == "reverse" and order.held != -order.units:
         yield f"The {_side(order.held)} to close is {_size(vote, order.held)}."
     if order.stopped_out:
         again = ", so this is a new entry" if order.action == "open" else ""
         yield f"The last trade met its stop or target in the latest bar{again}."
+    yield from unfilled_entries(vote)
+
+
+def unfilled_entries(vote: NextVote) -> Iterator[str]:
+    """What a flat position would hide."""
+    order = vote.order
     if order.pending_units:
         verb = "buy" if order.pending_units > 0 else "sell"
         details = [_size(vote, order.pending_units), *([] if order.units else _levels(vote))]
@@ -53,13 +53,19 @@ def entry_sentences(vote: NextVote) -> Iterator[str]:
         yield f"The vote asks for an entry, which is dropped {_DROPPED[order.dropped]}."
 
 
-def order_cells(vote: NextVote) -> dict[str, str]:
+def order_cells(vote: NextVote, dated: bool) -> dict[str, str]:
     order = vote.order
+    action = "reverse to" if order.action == "reverse" else order.action
     size = order.units or order.held
     return {
         "Market": vote.symbol,
-        "For the bar of": time(vote, order.bar),
-        "Order": f"{order.action} {_side(size) if size else 'flat'}".replace("reverse", "reverse to"),
+        "For the bar of": time(vote, order.bar) if dated else "",
+        "Held": "stopped out"
+        if order.stopped_out and not order.held
+        else f"{order.held:+,.10g}"
+        if order.held
+        else "0",
+        "Order": f"{action} {_side(size) if size else 'flat'}",
         "Lots": _lots(vote, size),
         "Units": _units(size),
         "Stop": _price(vote, order.stop),

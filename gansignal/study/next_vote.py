@@ -134,7 +134,11 @@ class Voter:
         agreeing = [
             np.sign(cast.vote[-1]) == np.sign(row["vote"]) and not cast.failed[-1] for cast in by_seed
         ]
-        notes = [*_start_notes(market, self.settings.start), *by_seed[0].notes, *traded.strategy_notes]
+        notes = [
+            *_start_notes(market, timing, self.settings.start),
+            *by_seed[0].notes,
+            *traded.strategy_notes,
+        ]
         if traded.account.ruined[0]:
             notes.insert(0, "The account was ruined on the way here, so the rules hold nothing.")
         return NextVote(
@@ -167,9 +171,13 @@ def vote_on(histories: Sequence[Prices], voter: Voter, tick: Tick = ignore) -> N
     return NextVotes(answers)
 
 
-def _start_notes(market: Market, start: datetime.date | None) -> list[str]:
+def _start_notes(market: Market, timing: Timing, start: datetime.date | None) -> list[str]:
     """Weights and positions depend on where the period begins."""
     prices = market.prices
+    if start and start > timing.following.closes.date():
+        return [
+            f"The start, {start}, is after the next bar, so the period is taken to begin at the latest one."
+        ]
     if start is None or prices.source not in ("file", "frame") or prices.bars.index[0].date() <= start:
         return []
     return [

@@ -100,6 +100,8 @@ void Print(string argument);
 void Comment(string argument);
 int MQLInfoInteger(int property_id);
 int TerminalInfoInteger(int property_id);
+datetime GlobalVariableSet(string name, double value);
+double GlobalVariableGet(string name);
 bool EventSetTimer(int seconds);
 void EventKillTimer();
 datetime TimeTradeServer();

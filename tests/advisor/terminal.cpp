@@ -26,6 +26,7 @@ struct Deal { ulong position; string symbol; long magic; ENUM_DEAL_ENTRY entry; 
 struct Waiting { MqlTradeRequest request; datetime due; };
 
 std::map<string, string> options = {{"hedging", "1"}, {"synchronized", "1"}};
+std::map<string, double> global_variables;
 std::vector<MqlRates> bars;
 std::vector<Position> positions;
 std::vector<Deal> deals, selected_deals;
@@ -89,6 +90,8 @@ void Print(string text) { std::cout << "said," << now << "," << text << "\n"; }
 void Comment(string) {}
 int MQLInfoInteger(int) { return option("tester"); }
 int TerminalInfoInteger(int) { return !option("offline"); }
+datetime GlobalVariableSet(string name, double value) { return global_variables[name] = value, now; }
+double GlobalVariableGet(string name) { return global_variables[name]; }
 bool EventSetTimer(int) { return timer_is_on = true; }
 void EventKillTimer() { timer_is_on = false; }
 datetime TimeTradeServer() { return now; }

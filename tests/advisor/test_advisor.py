@@ -162,8 +162,27 @@ def test_a_trade_that_has_ended_is_not_entered_again_even_after_a_restart(termin
 @pytest.mark.parametrize("options", [{"fill_seconds": 600}, {"fill_seconds": 120, "timeout": 1}])
 def test_an_order_that_fills_late_is_not_sent_twice(terminal, options):
     write_votes(LONG)
-    running = on_tuesday(terminal(**options), count=60)
-    assert (running.lots, len(running.events("sent"))) == (0.5, 1)
+    running = on_tuesday(terminal(**options), count=1)
+    running.restart()
+    assert (ticks(running, 3, count=60).lots, len(running.events("sent"))) == (0.5, 1)
+
+
+def test_a_second_position_of_its_own_is_closed(terminal):
+    write_votes(LONG)
+    running = on_tuesday(terminal())
+    running.trade_for_another("EURJPY", MAGIC, 0.5)
+    assert ticks(running, 3, hour=10).lots == 0.5
+
+
+def test_it_does_not_join_a_trade_whose_stop_this_bar_has_met(terminal):
+    running = on_tuesday(terminal(), bid=98.9)
+    write_votes(LONG)
+    assert ticks(running, 3, hour=10).events("sent").empty
+
+
+def test_a_trade_that_only_the_backtest_left_gives_way_to_the_next(terminal):
+    write_votes(LONG, "2023.01.03 00:00,90,30000,99,102,2023.01.03 00:00")
+    assert ticks(on_tuesday(terminal()), 4).lots == 0.3
 
 
 def test_it_reverses_only_when_the_close_is_complete(terminal):

@@ -282,7 +282,7 @@ def test_a_file_that_is_not_the_log_as_written_is_left_alone(edit, named):
 def test_a_log_that_an_editor_has_saved_carries_on():
     run(200)
     heading, row = LOG.read_text().splitlines()
-    LOG.write_bytes(edited := f"\ufeff{heading},remark\r\n{row},began".encode())
+    LOG.write_bytes(edited := f"\ufeff{heading},remark\r\n  \r\n{row},began".encode())
     run(201)
     assert LOG.read_bytes().startswith(edited + b"\r\n")
     assert read_log()["remark"].fillna("").tolist() == ["began", ""]

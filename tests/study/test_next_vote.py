@@ -134,7 +134,8 @@ def test_a_file_that_begins_after_the_start_is_named():
         return " ".join(next_vote(BARS, Settings(signal="momentum", start=start)).notes)
 
     assert "begins on 2022-01-03, after the start" in notes("2021-06-01")
-    assert not notes("2022-01-03")
+    assert not notes("2022-01-03") + notes("2023-02-27")
+    assert "is after the next bar" in notes("2032-01-03")
 
 
 @pytest.mark.parametrize(
@@ -243,6 +244,13 @@ def test_each_of_several_markets_votes_as_alone_on_its_part_of_the_cash(commands
     printed = commands.run("vote", "--signal", "average", "--symbol", "all")
     assert "of 28 markets" in printed.splitlines()[0]
     assert (printed.count("stale"), printed.count("NZDCHF") > 0) == (1, True)
+
+
+@pytest.mark.parametrize("flag", ["--log", "--out"])
+@pytest.mark.parametrize("path", ["file/under", "x" * 300])
+def test_a_path_that_cannot_be_written_is_refused(commands, flag, path):
+    Path("file").touch()
+    assert "Cannot write" in commands.refusal("vote", "--signal", "momentum", flag, path)
 
 
 def test_a_market_that_cannot_be_traded_is_named_before_any_votes():

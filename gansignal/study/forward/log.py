@@ -99,13 +99,13 @@ def _parsed(path: Path, content: bytes) -> Log:
         cells = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False, skip_blank_lines=False)
     except ValueError:
         cells = pd.DataFrame()
-    if "format" in cells and (pd.to_numeric(cells["format"], errors="coerce") > FORMAT).any():
+    if "format" in cells and (pd.to_numeric(cells["format"].head(1), errors="coerce") > FORMAT).any():
         raise InputError(f"{path} was written by a later version of gansignal. Upgrade to carry it on.")
     if missing := [name for name in _NEEDED if name not in cells]:
         raise InputError(f"{path} is not a log as vote writes it: it has no column {missing[0]}. {_CURE}")
 
     columns = list(cells.columns)
-    cells = cells.fillna("").set_axis(range(2, len(cells) + 2))
+    cells = cells.fillna("").replace(r"^\s+$", "", regex=True).set_axis(range(2, len(cells) + 2))
     cells = cells[(cells != "").any(axis=1)]
     table = pd.DataFrame({name: _typed(cells[name]) for name in columns})
     for name in _NEEDED:
