@@ -1,7 +1,7 @@
 """python -m gansignal.vote"""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gansignal import api, commandline
@@ -24,28 +24,23 @@ def vote(values: ChainMap[str, Any]) -> Answer:
     return Answer(report.terminal(), report.summary(), STALE if keeping.log and result.stale else 0)
 
 
-def _todays_settings(flags: Any, saved: Any) -> tuple[Settings, list[str]]:
-    """A backtest's or a sweep's file has an end, and may leave a choice open. The notes say what it got."""
-    schedules = saved.get("schedule", ())
-    chosen = {name: value for name, value in saved.items() if name != "schedule"}
-    undecided = list(saved.get("vary") or ())
-    if len(schedules) == 1 and schedules != ("all",):
-        chosen["schedule"] = schedules[0]
-    elif schedules:
-        chosen["schedule"] = next((name for name in schedules if name != "all"), Settings.schedule)
-        undecided.append("schedule")
-    if "end" in flags or "start" in flags:
-        chosen.pop("end", None)
-    settings = Settings.among(chosen | flags)
-
+def _todays_settings(flags: Mapping[str, Any], saved: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """A backtest's or a sweep's file has an end, and may list several values. A note says which was taken."""
     from gansignal.reporting.repeating import flag
     from gansignal.reporting.vote_command import without_end
 
-    taken = {name: getattr(settings, name, None) for name in undecided if name not in flags}
-    words = [" ".join(flag(name, "(unset)" if value is None else value)) for name, value in taken.items()]
+    listed = {"schedule": saved.get("schedule", ()), **(saved.get("vary") or {})}
+    listed = {name: list(values) for name, values in listed.items() if values and name not in flags}
+    unused = {"schedule", "end"} if "start" in flags else {"schedule"}
+    chosen = {name: value for name, value in saved.items() if name not in unused}
+    chosen |= {name: values[0] for name, values in listed.items() if values[0] != "all"}
+    settings = Settings.among({**chosen, **flags})
+
+    open_choices = [name for name, values in listed.items() if len(values) > 1 or values == ["all"]]
+    taken = " ".join(word for name in open_choices for word in flag(name, getattr(settings, name, "all")))
     notes = (
-        [f"{flags['config']} compares several settings. This is {' '.join(words)}: give the flags of yours."]
-        if words
+        [f"{flags['config']} compares several settings. This is {taken}: give yours as flags."]
+        if taken
         else []
     )
     return (settings if "end" in flags else without_end(settings)), notes

@@ -29,7 +29,6 @@ class VoteReport:
     def summary(self) -> str:
         first = self.votes[0]
         settings = repeating.applicable(repeating.repeatable(first.settings), first.signal.reads)
-        settings = {name: first.settings.in_force()[name] for name in settings}
         if len(self.votes) == 1:
             facts = self._facts(first) | {"notes": [*self.notes, *first.notes]}
         else:
@@ -39,7 +38,7 @@ class VoteReport:
                 "stale": any(vote.stale for vote in self.votes),
                 "notes": self.notes,
             } | ({"record": self.record} if self.record else {})
-        return files.summary_json("vote", settings, **facts)
+        return files.summary_json("vote", repeating.as_shown(settings), **facts)
 
     def terminal(self) -> list[str | Table]:
         """The order, then whatever casts doubt on it, and then how it came about."""

@@ -57,14 +57,11 @@ def order_cells(vote: NextVote, dated: bool) -> dict[str, str]:
     order = vote.order
     action = "reverse to" if order.action == "reverse" else order.action
     size = order.units or order.held
+    nothing_held = "stopped out" if order.stopped_out else "0"
     return {
         "Market": vote.symbol,
         "For the bar of": time(vote, order.bar) if dated else "",
-        "Held": "stopped out"
-        if order.stopped_out and not order.held
-        else f"{order.held:+,.10g}"
-        if order.held
-        else "0",
+        "Held": f"{order.held:+,.10g}" if order.held else nothing_held,
         "Order": f"{action} {_side(size) if size else 'flat'}",
         "Lots": _lots(vote, size),
         "Units": _units(size),
@@ -91,12 +88,10 @@ def warnings(vote: NextVote) -> Iterator[str]:
         cure = "Leave out --end for today's."
     elif prices.source == "yahoo":
         cure = "Add --refresh."
+    elif prices.source == "file":
+        cure = "Export them again."
     else:
-        cure = (
-            "Export them again."
-            if prices.source == "file"
-            else "Use newer prices: --data, or --source yahoo."
-        )
+        cure = "Use newer prices: --data, or --source yahoo."
     bar = time(vote, vote.order.bar)
     yield f"The prices are stale: the bar of {bar} is already over, so do not place this order. {cure}"
 

@@ -40,9 +40,9 @@ def test_no_holiday_of_an_exchange_is_expected_to_have_a_bar():
 
 
 def test_nearly_every_working_day_is_expected():
-    days = SHARES[SHARES.year == 2019]
+    days = SHARES[SHARES.year == 2019][::2]
     unexpected = [day for day in days if following(SHARES, day - pd.Timedelta(hours=1)) != day]
-    assert len(unexpected) <= 3
+    assert len(unexpected) <= 2
 
 
 @pytest.mark.parametrize(

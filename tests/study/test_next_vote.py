@@ -215,13 +215,16 @@ def test_a_day_built_from_hours_in_utc_ends_when_the_market_does():
         assert next_vote(bars, Settings(signal="momentum", resample="1D")).time == pd.Timestamp("2023-02-24")
 
 
-@pytest.mark.parametrize("name", ["ten_schedules_for_vote", "sweep_for_vote"])
-def test_a_released_settings_file_gives_todays_vote(commands, name):
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [("ten_schedules_for_vote", "--schedule fixed"), ("sweep_for_vote", "--schedule cosine --lr 0.01")],
+)
+def test_a_released_settings_file_gives_todays_vote(commands, name, first):
     saved = ["--config", ROOT / f"tests/released/{name}.toml", "--start", "2026-06-01"]
     chosen = ["--schedule", "cosine", "--lr", 0.01]
     by_flags = commands.json("vote", *QUICK_FLAGS, *chosen, *saved[2:], "--spread-bps", 1)
     assert commands.json("vote", *saved, *chosen) == by_flags
-    assert "This is --schedule fixed" in commands.json("vote", *saved)["notes"][0]
+    assert f"This is {first}:" in commands.json("vote", *saved)["notes"][0]
     assert commands.json("vote", *saved, "--end", "2026-06-30")["time"][:10] == "2026-06-30"
 
 
@@ -232,6 +235,13 @@ def test_a_backtests_file_and_command_give_todays_vote_from_its_start(commands, 
     for answer in (commands.json("vote", "--config", "out/settings.toml"), commands.json("vote", *words)):
         assert answer["data"]["first_bar"] == backtest["data"]["first_bar"]
         assert answer["time"] > "2026"
+
+
+def test_a_sweeps_file_gives_todays_vote(commands):
+    axes = ["--vary", "signal=average,momentum", "--vary", "open_threshold=40"]
+    commands.run("sweep", *axes, "--end", "2023-03-31", "--no-controls", "--out", "out")
+    answer = commands.json("vote", "--config", "out/settings.toml", "--signal", "momentum")
+    assert answer == commands.json("vote", "--signal", "momentum", "--open-threshold", 40)
 
 
 def test_each_of_several_markets_votes_as_alone_on_its_part_of_the_cash(commands):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.clock import written
 from gansignal.markets.history import OHLC, Prices
 from gansignal.study.forward.keeping import whole_table
 from gansignal.study.forward.log import Logged
@@ -57,10 +58,6 @@ def lost_history_notes(
         f"The bars from {written(wanted)} up to {written(present)} are lost. The rest gave the log's rows "
         "again, but export them once to be sure of later votes."
     ]
-
-
-def written(time: pd.Timestamp) -> str:
-    return str(time).removesuffix(" 00:00:00")
 
 
 def _differing(then: pd.DataFrame, now: pd.DataFrame) -> pd.DatetimeIndex:

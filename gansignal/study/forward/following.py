@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.clock import written
 from gansignal.markets.history import Prices
 from gansignal.markets.market import Market
 from gansignal.markets.opening import markets_of
@@ -133,7 +134,7 @@ class _Follower:
     def _require_latest_row(self, times: pd.DatetimeIndex) -> None:
         if self.logged and not (times >= (latest := self.logged.rows.index[-1])).any():
             raise InputError(
-                f"{self.log.path} reaches {comparing.written(latest)}, and the prices of {self.prices.name} "
+                f"{self.log.path} reaches {written(latest)}, and the prices of {self.prices.name} "
                 "end before that. Use newer prices, and no --end."
             )
 

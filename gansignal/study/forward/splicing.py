@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.clock import written
 from gansignal.markets.history import OHLC, Prices, scaled
 from gansignal.study.forward.keeping import whole_table
 
@@ -18,8 +19,8 @@ def spliced(prices: Prices, seen: pd.DataFrame) -> Prices:
     fresh = whole_table(prices)
     if fresh.index[0] > seen.index[-1]:
         raise InputError(
-            f"{prices.name} begins at {fresh.index[0]}, after the log's last bar, {seen.index[-1]}, so bars "
-            "may be missing between them. Export more of them."
+            f"{prices.name} begins at {written(fresh.index[0])}, after the log's last bar, "
+            f"{written(seen.index[-1])}, so bars may be missing between them. Export more of them."
         )
     if fresh.index[0] > seen.index[0] and fresh.index[0] in seen.index:
         fresh = fresh.iloc[1:]  # cut off from its past, a first bar may be partial
