@@ -1,20 +1,15 @@
 """What the default model learns of planted patterns, beside two peers: python -m benchmarks.learning"""
 
-import argparse
-from concurrent.futures import ProcessPoolExecutor
+import itertools
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
+from benchmarks.casting import cast, dead_band, market_from, parser_for, table_of, with_interval
 from benchmarks.patterns import CORE, FIRST, LAST, WIDER, edge_captured, planted
 from benchmarks.scorecard import Scorecard
-from gansignal import Settings
-from gansignal.learning.gan import train
-from gansignal.learning.samples import scaled_changes
-from gansignal.learning.training import Training
 from gansignal.optimizers import OPTIMIZERS
-from gansignal.signals.veto import votes_of
+from gansignal.signals.inputs import scaled_changes
 
 LAGS, REFIT_EVERY = 5, 15
 WINDOWS = (250, 750)  # the model's samples in an epoch, and all that it may draw them from
@@ -40,16 +35,11 @@ def peer_votes(closes: np.ndarray, window: int) -> dict[str, np.ndarray]:
 
 def trial(pattern: str, seed: int, with_peers: bool) -> dict[str, float | str]:
     series = planted(pattern, seed)
-    closes = series.closes.to_numpy()[: LAST + 1]
-    runs = [
-        Training.of(Settings(seed=seed, schedule="cosine")),
-        *(Training.of(Settings(seed=seed + i)) for i in range(8)),
-    ]
-    outputs = train(closes, FIRST, runs)
-    model = votes_of(outputs, range(1, 2), "direction")
-    side, conviction = np.sign(model.columns["generator"] - 50), np.abs(model.columns["generator"] - 50)
-    stopped = model.columns["agrees"] == 0
-    banded = conviction.argsort().argsort() < stopped.sum()  # a dead band that stops as many
+    closes = series.closes.iloc[: LAST + 1]
+    choices = {"model": {}, "cosine": {"schedule": "cosine"}, "ensemble 8": {"ensemble": 8}}
+    runs = cast(market_from(closes, FIRST), {name: choices[name] | {"seed": seed} for name in choices})
+    model = runs["model"]
+    side, stopped, banded = np.sign(model.forecast), model.columns["agrees"] == 0, dead_band(model) == 0
     right = side * series.returns[FIRST + 1 : LAST + 2] > 0
     row = {
         "pattern": pattern,
@@ -66,57 +56,47 @@ def trial(pattern: str, seed: int, with_peers: bool) -> dict[str, float | str]:
     if pattern == "random walk":
         return row
     votes = {
-        "model": model.vote,
+        **{name: run.vote for name, run in runs.items()},
         "generator alone": side,
-        "dead band": side * ~banded,
-        "cosine": votes_of(outputs, range(1), "direction").vote,
-        "ensemble 8": votes_of(outputs, range(1, 9), "direction").vote,
+        "dead band": dead_band(model),
+        "perfect veto": side * (side * series.best[FIRST + 1 : LAST + 2] >= 0),
     }
     for window in WINDOWS if with_peers else ():
-        votes |= peer_votes(closes, window)
-    return row | {name: edge_captured(own, series) for name, own in votes.items()}
+        votes |= peer_votes(closes.to_numpy(), window)
+    return row | {name: edge_captured(each, series) for name, each in votes.items()}
 
 
-def optimizer_trial(optimizer: str, seed: int) -> float:
+def optimizer_trial(seed: int) -> dict[str, float]:
     series = planted("momentum", seed)
-    outputs = train(
-        series.closes.to_numpy()[: LAST + 1], FIRST, [Training.of(Settings(optimizer=optimizer, seed=seed))]
-    )
-    return edge_captured(votes_of(outputs, range(1), "direction").vote, series)
-
-
-def with_interval(values: pd.Series, digits: int = 3) -> str:
-    return f"{values.mean():.{digits}f} ± {1.96 * values.sem():.{digits}f}"
+    choices = {name: {"optimizer": name, "seed": seed} for name in OPTIMIZERS}
+    runs = cast(market_from(series.closes.iloc[: LAST + 1], FIRST), choices)
+    return {name: edge_captured(run.vote, series) for name, run in runs.items()}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--series", type=int, default=32, help="for each pattern; five times as many walks")
-    parser.add_argument(
-        "--first-seed", type=int, default=1000, help="choose defaults on other seeds than these"
-    )
+    parser = parser_for(__doc__, series=32)
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.series)
-    trials = [(pattern, seed, not options.no_peers) for pattern in CORE | WIDER for seed in seeds]
+    trials = list(itertools.product(CORE | WIDER, seeds, [not options.no_peers]))
     trials += [("random walk", seeds.start + i, False) for i in range(5 * options.series)]
-    with ProcessPoolExecutor() as pool:
-        table = pd.DataFrame(pool.map(trial, *zip(*trials, strict=True)))
-        optimizers = {
-            name: pd.Series(pool.map(optimizer_trial, [name] * len(seeds), seeds)) for name in OPTIMIZERS
-        }
+    table = table_of(trial, trials, options.jobs)
+    optimizers = table_of(optimizer_trial, zip(seeds), options.jobs)
 
     learners = list(table.columns[table.columns.get_loc("model") :])
     table["series"] = table.groupby("pattern").cumcount()
-    walks, found = table[table["pattern"] == "random walk"], table[table["pattern"] != "random walk"]
-    print(found.groupby("pattern", sort=False)[learners].agg(with_interval, digits=2).to_string())
+    walks, patterned = table[table["pattern"] == "random walk"], table[table["pattern"] != "random walk"]
+    print(patterned.groupby("pattern", sort=False)[learners].agg(with_interval, digits=2).to_string())
     card = Scorecard()
     for title, patterns in {"six patterns": CORE, "wider set": WIDER}.items():
-        own = found[found["pattern"].isin(patterns)]
-        means, counts = own.groupby("series")[learners].mean(), own.sum(numeric_only=True)
+        chosen = patterned[patterned["pattern"].isin(patterns)]
+        means, counts = chosen.groupby("series")[learners].mean(), chosen.sum(numeric_only=True)
         print(f"\n{title}:", *(f"{name} {with_interval(means[name])}" for name in learners), sep="\n  ")
         print(f"  model less dead band {with_interval(means['model'] - means['dead band'], 4)}")
         print(f"  model less generator alone {with_interval(means['model'] - means['generator alone'], 4)}")
+        print(
+            f"  a perfect veto would add {with_interval(means['perfect veto'] - means['generator alone'], 4)}"
+        )
         passed = (counts["right"] - counts["stopped right"]) / (counts["bars"] - counts["stopped"])
         stopped, banded = (counts[f"{name} right"] / counts["stopped"] for name in ("stopped", "banded"))
         print(
@@ -126,7 +106,10 @@ def main() -> None:
         card.at_least(f"{title}: right when passed, less when stopped", passed - stopped, 0)
         card.at_least(f"{title}: lead over the dead band", (means["model"] - means["dead band"]).mean(), 0)
         if title == "six patterns":
-            card.at_least("six patterns: edge captured", means["model"].mean(), 0.85)
+            card.at_least("six patterns: edge captured", means["model"].mean(), 0.9)
+            card.at_least(
+                "six patterns: what the veto adds", (means["model"] - means["generator alone"]).mean(), 0.03
+            )
         elif not options.no_peers:
             card.at_least(
                 "wider set: lead over the best peer",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 BARS, FIRST, LAST = 860, 600, 854  # the votes of bars FIRST to LAST are scored
+VOLATILITY, ENTRY_COST = 0.005, 1e-4  # as shares of the price
 
 Forecast = Callable[[np.ndarray, int], float]
 
@@ -90,8 +91,18 @@ def planted(pattern: str, seed: int, bars: int | None = None) -> Series:
             slow(Past(t, returns[t - 1], trend, hidden_drift)) if slow else PATTERNS[pattern](returns, t)
         )
         returns[t] += best[t]
-    days = pd.bdate_range("2001-01-01", periods=bars, name="time")
-    return Series(pd.Series(100 * np.exp(0.005 * returns.cumsum()), days, name="Close"), returns, best)
+    return _series(returns, best)
+
+
+def after_noise(pattern: str, seed: int, noise_bars: int, bars: int = 1100) -> Series:
+    """A pattern that begins after a long random walk."""
+    noise, later = planted("walk with clustered volatility", seed, noise_bars), planted(pattern, seed, bars)
+    return _series(np.append(noise.returns, later.returns), np.append(noise.best, later.best))
+
+
+def _series(returns: np.ndarray, best: np.ndarray) -> Series:
+    days = pd.bdate_range("2001-01-01", periods=len(returns), name="time")
+    return Series(pd.Series(100 * np.exp(VOLATILITY * returns.cumsum()), days, name="Close"), returns, best)
 
 
 def held(votes: np.ndarray) -> np.ndarray:
@@ -103,3 +114,17 @@ def edge_captured(votes: np.ndarray, series: Series, first: int = FIRST) -> floa
     """1 is perfect. `votes` are those of the bars from `first` on, and each is for the bar after its own."""
     best = series.best[first + 1 : first + 1 + len(votes)]
     return float((held(votes) * best).sum() / np.abs(best).sum())
+
+
+def entries(positions: np.ndarray) -> np.ndarray:
+    return np.diff(positions, prepend=0) != 0
+
+
+def expected_sharpe(votes: np.ndarray, series: Series, first: int = LONG_FIRST) -> float:
+    """The yearly Sharpe ratio after costs, with m in place of each return, which takes out most of the luck.
+
+    `votes` are those of the bars from `first` to the last.
+    """
+    positions = held(votes[:-1])
+    gains = positions * series.best[first + 1 :] - ENTRY_COST / VOLATILITY * entries(positions)
+    return float(gains.mean() / series.returns.std() * np.sqrt(252))

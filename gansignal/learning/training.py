@@ -1,6 +1,6 @@
 """What decides a training, in a form that can be compared and grouped."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gansignal.settings import ModelSettings
 from gansignal.settings.inputs import INPUT_KINDS
@@ -44,7 +44,7 @@ class Training(NamedTuple):
         whole = settings.epoch_samples
         batch_size = whole if isinstance(settings.batch_size, str) else min(settings.batch_size, whole)
         kind = INPUT_KINDS[settings.inputs]
-        values = settings.in_force() | {
+        values: dict[str, Any] = settings.in_force() | {
             "input_count": settings.price_input_count + len(settings.features),
             "gain": kind.gain,
             "biased": kind.biased,

@@ -6,7 +6,7 @@ from gansignal.learning.gan import Outputs
 from gansignal.signals.votes import Votes
 
 DISCRIMINATOR_SAY = 1.25
-_DEAF = 1e-3  # a discriminator that leans less than this has stopped responding to its candidate
+DEAF_LEAN, DEAF_BARS = 1e-3, 20  # a discriminator that leans less for so long has stopped responding
 
 
 def votes_of(outputs: Outputs, agreement: str, failure: str = "") -> Votes:
@@ -28,8 +28,8 @@ def votes_of(outputs: Outputs, agreement: str, failure: str = "") -> Votes:
         agrees = np.abs(logit) + say * favour >= 0
     agrees &= np.isfinite(logit)
     vote = np.where(agrees, side * np.floor(100 * _logistic(np.abs(logit))), 0)
-    latest_leans = np.abs(lean[np.isfinite(lean)][-20:])
-    deaf = agreement != "none" and len(latest_leans) > 0 and bool(latest_leans.max() < _DEAF)
+    latest_leans = np.abs(lean[np.isfinite(lean)][-DEAF_BARS:])
+    deaf = agreement != "none" and len(latest_leans) > 0 and bool(latest_leans.max() < DEAF_LEAN)
     return Votes.checked(
         vote,
         failed=failed,
