@@ -30,6 +30,7 @@ from gansignal.learning.network import (
 )
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.renewal import renew
+from gansignal.learning.samples import NOTHING
 from gansignal.learning.vectors import Vectors, local_vectors, vectors_of
 
 
@@ -59,7 +60,7 @@ def advance(block: GanBlock, first_step: int, readings_by_bar: np.ndarray) -> No
         window, drift = block.data.windows[bar], block.data.drifts[bar]
         samples = min(window, block.settings.epoch_samples)
         readings = vectors_of(readings_by_bar, block.width) + len(READINGS) * (step - first_step)
-        if block.data.renews[bar]:
+        if block.data.renewals[bar] != NOTHING:
             renew(block, step)
         for number in range(epochs):
             # Golden-ratio steps move the evenly spaced samples along, so that every one gets its turn.

@@ -1,8 +1,11 @@
 """Gives a network's weakest hidden unit a fresh start, compiled.
 
 Over years without a pattern, weight decay shrinks the units or makes them alike, and descent alone cannot
-tell them apart again. A renewed unit has no say at first, so what the network has learned stays.
+tell them apart again. A discriminator that finds nothing in its first weeks fades in the same way.
+A renewed unit has no say at first, so the rest of the network keeps what it has learned.
 """
+
+import math
 
 from gansignal.compiler import inline, shared
 from gansignal.learning import coins
@@ -11,9 +14,12 @@ from gansignal.learning.gan_block import DISCRIMINATOR, GENERATOR, GanBlock, net
 from gansignal.learning.lanes import Lanes, fma, if_positive
 from gansignal.learning.layers import layer_size
 from gansignal.learning.network import Network, output_layer, squared_weights
+from gansignal.learning.samples import BOTH_NETWORKS
 from gansignal.learning.vectors import local_vectors, vectors_of
 
-WEAK = 0.5  # a unit's strength is the length of its input weights times the size of its output weight
+# A unit's strength is the length of its input weights times the size of its output weight.
+WEAK = 0.5
+DYING = 0.05  # a network with no stronger unit
 
 
 @shared
@@ -21,15 +27,18 @@ def renew(block: GanBlock, step: int) -> None:
     # The kernel's own networks are not passed in, or their scratch could no longer stay in registers.
     scratch = local_vectors(block.scratch.network_size, block.width)
     generator, discriminator = networks(block, scratch, scratch)
-    _renew_network(block, generator, GENERATOR, step)
-    _renew_network(block, discriminator, DISCRIMINATOR, step)
+    if block.data.renewals[block.data.first_bar + step] == BOTH_NETWORKS:
+        _renew_network(block, generator, GENERATOR, step, math.inf)
+        _renew_network(block, discriminator, DISCRIMINATOR, step, math.inf)
+    else:
+        _renew_network(block, discriminator, DISCRIMINATOR, step, DYING)
 
 
 @shared
-def _renew_network(block: GanBlock, net: Network, which: int, step: int) -> None:
-    """A network without decay is left alone."""
+def _renew_network(block: GanBlock, net: Network, which: int, step: int, sound: float) -> None:
+    """A network is left alone if it has no decay, or a unit of the strength `sound`."""
     decay = vectors_of(block.settings.decays, block.width)[which]
-    weakest, top = if_positive(decay, _weakest_unit(net), -1.0), output_layer(net)
+    weakest, top = if_positive(decay, _unit_to_renew(net, sound), -1.0), output_layer(net)
     for unit in range(net.units):
         chosen, weights = 0.5 - abs(weakest - unit), net.weights + layer_size(net.input_count, unit)
         if net.biased > 0:  # the output's bias takes over what the unit said of inputs at zero
@@ -45,15 +54,13 @@ def _renew_network(block: GanBlock, net: Network, which: int, step: int) -> None
 
 
 @inline
-def _weakest_unit(net: Network) -> Lanes:
-    """Its number, or -1 if none is weak."""
+def _unit_to_renew(net: Network, sound: float) -> Lanes:
+    """The weakest unit's number, or -1."""
     top = output_layer(net)
     zero = 0.0 * top[0]
-    weakest, least = zero - 1.0, zero + WEAK**2
+    weakest, least, most = zero - 1.0, zero + WEAK, zero
     for unit in range(net.units):
-        square = top[unit] * top[unit] * squared_weights(net, unit, zero)
-        weakest, least = (
-            if_positive(least - square, unit, weakest),
-            if_positive(least - square, square, least),
-        )
-    return weakest
+        strength = abs(top[unit]) * math.sqrt(squared_weights(net, unit, zero))
+        weakest = if_positive(least - strength, unit, weakest)
+        least, most = if_positive(least - strength, strength, least), max(most, strength)
+    return if_positive(sound - most, weakest, -1.0)

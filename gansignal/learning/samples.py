@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.learning.training import Recipe
-from gansignal.settings.model import FIRST_RENEWAL, MIN_SAMPLES
+from gansignal.settings.model import MIN_SAMPLES
 
 BREAK_SIGMAS = 4.0
 _BREAK_PLACES = 40
+
+NOTHING, DYING_DISCRIMINATOR, BOTH_NETWORKS = range(3)
+RESCUE_EVERY = 25  # trained bars between the looks for a dying discriminator
 
 
 class Series(NamedTuple):
@@ -27,23 +30,24 @@ class TrainingData(NamedTuple):
     first_bar: int  # of training
     windows: np.ndarray  # how many of the latest samples the bar trains on; 0 where it does not train
     drifts: np.ndarray  # what is taken off their moves
-    renews: np.ndarray  # whether a unit is renewed first
+    renewals: np.ndarray  # what is renewed first
 
 
 def training_data(series: Series, first: int, recipe: Recipe, steps_done: int = 0) -> TrainingData:
     """For a period that begins at bar `first`. The bars of the first `steps_done` steps get no window."""
     first_bar, bar_count = max(first - recipe.warmup, 0), len(series.moves)
     steps = np.arange(steps_done, bar_count - first_bar)
-    bars, (trainings_before, wait) = first_bar + steps, np.divmod(steps, recipe.retrain_every)
+    bars, (fits_before, wait) = first_bar + steps, np.divmod(steps, recipe.retrain_every)
     sizes = _since_break(series, bars, recipe)
     sizes = np.where((wait == 0) & _has_moved(series, bars, sizes), sizes, 0)
 
     windows, drifts = np.zeros(bar_count, np.int64), np.zeros(bar_count, np.float32)
     windows[bars], drifts[bars] = sizes, _chance_drift(series.moves, bars, sizes, recipe.drift_sigmas)
-    renews = np.zeros(bar_count, bool)
+    renewals = np.full(bar_count, NOTHING, np.int8)
     if recipe.renew_every:
-        renews[bars] = (sizes > 0) & (steps >= FIRST_RENEWAL) & (trainings_before % recipe.renew_every == 0)
-    return TrainingData(series, first_bar, windows, drifts, renews)
+        for renewal, every in [(DYING_DISCRIMINATOR, RESCUE_EVERY), (BOTH_NETWORKS, recipe.renew_every)]:
+            renewals[bars[(sizes > 0) & (steps > 0) & (fits_before % every == 0)]] = renewal
+    return TrainingData(series, first_bar, windows, drifts, renewals)
 
 
 def _has_moved(series: Series, bars: np.ndarray, sizes: np.ndarray) -> np.ndarray:

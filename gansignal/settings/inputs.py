@@ -24,7 +24,7 @@ INPUT_KINDS = {
     # Trends are for faint, slow edges. A bias would take the credit for a trend that outlasts the window's
     # noise, and a break in so faint an edge is nearly always a false alarm.
     "trends": InputKind(
-        defaults={"window": 2500, "drift_sigmas": 0.0, "generator_decay": 0.007},
+        defaults={"window": 2500, "drift_sigmas": 0.0, "generator_decay": 0.008},
         lr_share=0.05,
         gain=4,
         biased=False,

@@ -11,7 +11,6 @@ from gansignal.settings.schedule import ScheduleSettings
 
 MIN_SAMPLES = 20
 MAX_LAGS, MAX_FEATURES, MAX_HIDDEN = 64, 32, 256
-FIRST_RENEWAL = 400  # bars of training; decay takes longer than that to do harm
 MAX_SEED = 2**32 - 1
 
 
@@ -56,9 +55,8 @@ class ModelSettings(ScheduleSettings):
     )
     discriminator_decay: float = setting(0.0002, "The discriminator's weight decay.", least=0, most=1)
     renew_every: int = setting(
-        25,
-        f"After {FIRST_RENEWAL} bars, each network's weakest unit starts afresh at every n-th training; "
-        "0 for never.",
+        400,
+        "Trained bars between fresh starts for each network's weakest unit; 0 for never.",
         least=0,
         most=1_000_000,
     )

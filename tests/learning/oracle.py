@@ -87,10 +87,10 @@ class Network:
         gradient = self.gradients(errors)[0] + self.decay * weights
         self.parameters -= rate * direction(self.optimizer, gradient, self.state)
 
-    def renew(self, fresh):
+    def renew(self, fresh, only_if_dying):
         hidden, (top,) = self.layers
         strengths = np.linalg.norm(hidden[:, :-1], axis=1) * np.abs(top[:-1])
-        if self.decay and strengths.min() < 0.5:
+        if self.decay and strengths.min() < 0.5 and (strengths.max() < 0.05 or not only_if_dying):
             unit = strengths.argmin()
             top[-1] += self.biased * top[unit] * softplus(hidden[unit, -1])
             top[unit], hidden[unit] = 0, [*fresh / self.gain, 0]
@@ -177,11 +177,11 @@ def train_batch(generator, discriminator, x, moves, generated_first, rate, setti
     return -(y * np.log(g) + (1 - y) * np.log(1 - g)).sum(), loss
 
 
-def train_gan(closes, first, settings, columns=(), first_renewal=400):
+def train_gan(closes, first, settings, columns=(), rescue_every=25):
     """The outputs by name, for each bar from `first`. `columns` are the features."""
     s, f, rows = settings, changes_of(closes), []
     inputs, on_trends = inputs_of(f, s, columns), s.inputs == "trends"
-    usual_sigmas, usual_decay, gain = (0, 0.007, 4) if on_trends else (1.5, 0.0004, 1)
+    usual_sigmas, usual_decay, gain = (0, 0.008, 4) if on_trends else (1.5, 0.0004, 1)
     drift_sigmas = usual_sigmas if s.drift_sigmas is None else s.drift_sigmas
     decays = usual_decay if s.generator_decay is None else s.generator_decay, s.discriminator_decay
     width = inputs.shape[1]
@@ -204,10 +204,13 @@ def train_gan(closes, first, settings, columns=(), first_renewal=400):
         size = max(0, min(s.window, t - 5)) if on_trends else window_at(f, t, s.lags, s.window)
         losses = [np.nan, np.nan]
         if size and step % s.retrain_every == 0:
-            if s.renew_every and step >= first_renewal and step % (s.renew_every * s.retrain_every) == 0:
-                for key, network in [(-1, generator), (-2, discriminator)]:
+            regular, rescue = (
+                n and step and step % (n * s.retrain_every) == 0 for n in (s.renew_every, rescue_every)
+            )
+            for key, network in [(-1, generator), (-2, discriminator)]:
+                if regular or (s.renew_every and rescue and network is discriminator):
                     bits = np.array([random_bits(step, key, i, s.seed) for i in range(width)])
-                    network.renew((bits + 0.5) / 2**22 - 1)
+                    network.renew((bits + 0.5) / 2**22 - 1, only_if_dying=not regular)
             moves = f[t - size + 1 : t + 1]
             z_squared = moves.sum() ** 2 / (moves**2).sum()
             drift = moves.mean() * min(1, drift_sigmas**2 / z_squared)

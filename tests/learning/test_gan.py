@@ -45,6 +45,8 @@ def train(closes, first, all_settings):
         {"batch_size": 8, "adversarial_weight": 0.3},
         {"batch_size": "full", "optimizer": "adam", "lr": 0.01},
         {"renew_every": 2},
+        {"initial_weight": 0, "weight_jitter": 0.1},
+        {"initial_weight": 0, "weight_jitter": 0.1, "renew_every": 0},
         {"renew_every": 1, "retrain_every": 2, "lags": 2, "hidden": 3, "generator_decay": 0},
         {"renew_every": 1, "hidden": 1, "initial_weight": 1.5, "weight_jitter": 0.1},
         {"features": "volume", "lags": 4},
@@ -56,10 +58,10 @@ def train(closes, first, all_settings):
     ids=str,
 )
 def test_the_engine_agrees_with_the_oracle(changes, monkeypatch):
-    monkeypatch.setattr(samples, "FIRST_RENEWAL", 2)
+    monkeypatch.setattr(samples, "RESCUE_EVERY", 3)
     settings = Settings(**SHORT | changes)
     outputs = train(CLOSES, 114, [settings])
-    expected = oracle.train_gan(CLOSES, 114, settings, [VOLUME] * len(settings.features), first_renewal=2)
+    expected = oracle.train_gan(CLOSES, 114, settings, [VOLUME] * len(settings.features), rescue_every=3)
     for name, values in expected.items():
         np.testing.assert_allclose(getattr(outputs, name)[0], values, atol=3e-5, err_msg=name)
 
@@ -73,11 +75,9 @@ def test_a_short_history_trains_on_what_there_is_and_votes_from_twenty_samples()
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "nadam"])
-def test_a_training_depends_on_neither_its_lane_nor_its_neighbours_nor_the_width(optimizer, monkeypatch):
-    monkeypatch.setattr(samples, "FIRST_RENEWAL", 2)
-
+def test_a_training_depends_on_neither_its_lane_nor_its_neighbours_nor_the_width(optimizer):
     def run(**changes):
-        return Settings(**SHORT | {"optimizer": optimizer} | changes)
+        return Settings(**SHORT | {"optimizer": optimizer, "renew_every": 7} | changes)
 
     neighbours = [
         run(seed=seed, lr=10.0 ** (seed % 8 - 3), adversarial_weight=seed % 2) for seed in range(32)

@@ -7,14 +7,14 @@ from tests.learning.oracle import ACTIVATIONS, Network, generator_error, sigmoid
 
 
 def slopes(loss, values):
-    found = []
+    estimates = []
     for i in range(len(values)):
         values[i] += 1e-6
         above = loss()
         values[i] -= 2e-6
-        found.append((above - loss()) / 2e-6)
+        estimates.append((above - loss()) / 2e-6)
         values[i] += 1e-6
-    return found
+    return estimates
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)

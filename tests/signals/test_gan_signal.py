@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from gansignal.learning import ensembles, gan, samples
+from gansignal.learning import ensembles, gan
 from gansignal.markets.market import Market
 from gansignal.signals import cast_votes, signal_for
 from tests.made_up import market_of, quick, random_bars
@@ -32,7 +32,6 @@ def assert_same(votes, expected):
     ids=str,
 )
 def test_carrying_on_gives_an_unbroken_runs_votes_bit_for_bit(changes, tmp_path, monkeypatch):
-    monkeypatch.setattr(samples, "FIRST_RENEWAL", 20)
     signal, seeds, state = signal_for(quick(renew_every=3, **changes)), [4, 0, 9], None
     for end, narrow in [(71, 8), (72, 1), (72, 8), (110, 2), (149, 8), (150, 3)]:
         monkeypatch.setattr(gan, "NARROW", narrow)  # so that the trainings change lanes and blocks

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings, compute_votes
-from gansignal.learning import samples
 from gansignal.markets.market import Market
 from gansignal.signals import signal_for
 from gansignal.signals.inputs import Inputs, Sampling, trends
@@ -43,8 +42,7 @@ def test_ridge_is_the_textbooks_on_the_oracles_inputs(inputs):
 @pytest.mark.parametrize("signal", ["gan", "ridge"])
 @pytest.mark.parametrize("inputs", ["changes", "trends"])
 @pytest.mark.parametrize("features", [(), ("volume",)], ids=str)
-def test_later_bars_change_no_earlier_forecast(signal, inputs, features, monkeypatch):
-    monkeypatch.setattr(samples, "FIRST_RENEWAL", 10)
+def test_later_bars_change_no_earlier_forecast(signal, inputs, features):
     signal = signal_for(quick(signal=signal, inputs=inputs, features=features, renew_every=7))
     whole = signal.cast(market_with(first=30, volume=VOLUME))
     assert np.isfinite(whole.forecast).all()
