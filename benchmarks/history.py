@@ -9,7 +9,7 @@ from benchmarks.casting import cast, parser_for, table_of
 from benchmarks.patterns import ENTRY_COST, entries, held
 from benchmarks.scorecard import Scorecard
 from gansignal import Settings
-from gansignal.markets.ecb import CURRENCIES
+from gansignal.markets.ecb import ECB
 from gansignal.markets.opening import open_market
 from gansignal.signals.veto import DEAF_BARS, DEAF_LEAN
 
@@ -65,9 +65,8 @@ def main() -> None:
     for target in (0.8, 0.86):
         card.at_least("1974-89: the Sharpe ratio on trends", means.loc["1974-89", "GAN on trends"], target)
 
-    pairs = [(base + quote,) for base, quote in itertools.combinations(CURRENCIES, 2)]
-    deafness = table_of(deafness_trial, pairs, jobs)
-    print(f"the faintest lean on {len(pairs)} pairs: {deafness['faintest lean'].min():.4f}")
+    deafness = table_of(deafness_trial, zip(ECB.symbols), jobs)
+    print(f"the faintest lean on {len(deafness)} pairs: {deafness['faintest lean'].min():.4f}")
     card.at_most("runs of 21 years whose discriminator was ever deaf", deafness["deaf"].sum(), 0)
     card.finish()
 

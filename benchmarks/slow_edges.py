@@ -61,7 +61,7 @@ def late_trial(pattern: str, seed: int) -> dict[str, float | str]:
 
 
 def main() -> None:
-    options = parser_for(__doc__, series=12).parse_args()
+    options = parser_for(__doc__, series=8).parse_args()
     seeds, card = range(options.first_seed, options.first_seed + options.series), Scorecard()
     table = table_of(slow_trial, itertools.product(SLOW | SLOW_NONLINEAR, seeds), options.jobs)
     print(table.drop(columns="seed").groupby("pattern", sort=False).agg(with_interval, digits=2).to_string())

@@ -1,6 +1,6 @@
 """Trains ensembles, and keeps only each one's mean outputs, so that memory does not grow with its members."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,26 +17,12 @@ _OUTPUTS_AT_ONCE = 500_000  # trainings x bars
 
 
 class Progress(NamedTuple):
-    outputs: Outputs  # of (ensembles, bars), from the first bar of training
+    outputs: Outputs  # of (ensembles, bars), up to the last bar that was trained
     state: GanState  # of each different training
 
     @property
     def steps(self) -> int:
         return int(self.state.steps[0])
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {
-            f"{part}_{name}": values
-            for part, record in self._asdict().items()
-            for name, values in record._asdict().items()
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Progress":
-        return cls(
-            outputs=Outputs(**{name: arrays[f"outputs_{name}"] for name in Outputs._fields}),
-            state=GanState(**{name: arrays[f"state_{name}"] for name in GanState._fields}),
-        )
 
 
 def train_ensembles(
@@ -46,7 +32,7 @@ def train_ensembles(
     tick: Tick = ignore,
     jobs: int | None = None,
 ) -> Progress:
-    """Train ensembles that share a recipe up to the last bar, from where `earlier` stopped."""
+    """Train ensembles that share a recipe up to the last bar, and add their outputs to `earlier`'s."""
     trainings = different_trainings(ensembles)
     places = {training: place for place, training in enumerate(trainings)}
     members = [[places[training] for training in ensemble] for ensemble in ensembles]

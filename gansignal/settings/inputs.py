@@ -11,6 +11,7 @@ class InputKind(NamedTuple):
     gain: int  # multiplies all that the networks are shown, and divides their first weights
     biased: bool  # whether the networks have biases
     cuts_at_breaks: bool
+    discriminator_say: float  # what its lean counts for, against the generator's logit
 
 
 INPUT_KINDS = {
@@ -20,15 +21,17 @@ INPUT_KINDS = {
         gain=1,
         biased=True,
         cuts_at_breaks=True,
+        discriminator_say=1.25,
     ),
-    # Trends are for faint, slow edges. A bias would take the credit for a trend that outlasts the window's
-    # noise, and a break in so faint an edge is nearly always a false alarm.
+    # Trends are for faint, slow edges. A bias would take the credit for a long trend, a break in so faint an
+    # edge is mostly a false alarm, and a generator that decays this much says less than it means.
     "trends": InputKind(
         defaults={"window": 2500, "drift_sigmas": 0.0, "generator_decay": 0.008},
         lr_share=0.05,
         gain=4,
         biased=False,
         cuts_at_breaks=False,
+        discriminator_say=0.25,
     ),
 }
 

@@ -6,8 +6,11 @@ import statistics
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self, TypeVar
 
+import numpy as np
+
 from gansignal.learning.ensembles import Ensemble, Progress, different_trainings, train_ensembles
-from gansignal.learning.gan import Outputs, sliced
+from gansignal.learning.gan import Outputs, Record, joined, sliced
+from gansignal.learning.gan_state import GanState
 from gansignal.learning.processor import WIDE
 from gansignal.learning.samples import training_data
 from gansignal.learning.training import Recipe, Training
@@ -58,6 +61,10 @@ class Gan(Signal):
         return self.inputs.history
 
     @property
+    def checked_for_look_ahead(self) -> bool:
+        return not self.inputs.features
+
+    @property
     def rates(self) -> tuple[float, ...]:
         return self.training.rates
 
@@ -106,17 +113,33 @@ class Gan(Signal):
     def cast_all(cls, market: Market, signals: Sequence[Self], tick: Tick, jobs: int | None) -> list[Votes]:
         votes: dict[Gan, Votes] = {}
         for alike in _alike(signals):
-            cast, _ = _cast_alike(market, alike, None, part_of(tick, len(alike) / len(signals)), jobs)
-            votes |= dict(zip(alike, cast, strict=True))
+            ensembles = list(dict.fromkeys(signal.members for signal in alike))
+            progress = alike[0].trained(
+                market, ensembles, None, part_of(tick, len(alike) / len(signals)), jobs
+            )
+            for signal in alike:
+                outputs = sliced(progress.outputs, ensembles.index(signal.members))
+                votes[signal] = signal.votes_from(outputs, len(market.times))
         return [votes[signal] for signal in signals]
 
     def carry_on(
         self, market: Market, seeds: Sequence[int], state: State | None, tick: Tick = ignore
     ) -> tuple[list[Votes], State]:
+        """The seeds after the first get their last bar's vote alone, which keeps the state small."""
         market.require_history(self.history)
-        earlier = Progress.from_arrays(state) if state else None
-        votes, progress = _cast_alike(market, [self.with_seed(seed) for seed in seeds], earlier, tick, None)
-        return votes, progress.arrays()
+        earlier = (
+            Progress(_unpacked(Outputs, "last", state), _unpacked(GanState, "now", state)) if state else None
+        )
+        progress = self.trained(market, [self.with_seed(seed).members for seed in seeds], earlier, tick, None)
+        first_seed = sliced(progress.outputs, 0)
+        if state:
+            first_seed = joined([_unpacked(Outputs, "past", state), first_seed])
+        others = [self.votes_from(sliced(progress.outputs, row), 1) for row in range(1, len(seeds))]
+        return [self.votes_from(first_seed, len(market.times)), *others], _packed(
+            past=sliced(first_seed, np.s_[:-1]),
+            last=sliced(progress.outputs, np.s_[:, -1:]),
+            now=progress.state,
+        )
 
     @classmethod
     def seconds(cls, market: Market, signals: Sequence[Self]) -> float:
@@ -130,12 +153,27 @@ class Gan(Signal):
             total += lanes * steps * recipe.hidden * (recipe.input_count + 2) * _SECONDS_A_WEIGHT
         return total
 
-    def votes_from(self, outputs: Outputs) -> Votes:
+    def trained(
+        self,
+        market: Market,
+        ensembles: Sequence[Ensemble],
+        earlier: Progress | None,
+        tick: Tick,
+        jobs: int | None,
+    ) -> Progress:
+        """Ensembles that have this signal's inputs and recipe, trained up to the market's last bar."""
+        steps_done = earlier.steps if earlier else 0
+        data = training_data(self.inputs.series(market), market.first, self.training.recipe, steps_done)
+        return train_ensembles(data, ensembles, earlier, tick, jobs)
+
+    def votes_from(self, outputs: Outputs, bar_count: int) -> Votes:
+        """Those of the last `bar_count` bars."""
         failure = (
             f"Training diverged under {self.label} with {self.training.recipe.optimizer} at rates up to "
             f"{max(self.rates):g}, so there is no result. Lower lr."
         )
-        votes = votes_of(outputs, self.agreement, failure)
+        say = INPUT_KINDS[self.inputs.kind].discriminator_say
+        votes = votes_of(sliced(outputs, np.s_[-bar_count:]), self.agreement, say, failure)
         return dataclasses.replace(votes, notes=[*votes.notes, *self.inputs.notes, *self.advice])
 
 
@@ -162,14 +200,13 @@ def _alike(signals: Sequence[AnyGan]) -> list[list[AnyGan]]:
     return list(groups.values())
 
 
-def _cast_alike(
-    market: Market, signals: Sequence[Gan], earlier: Progress | None, tick: Tick, jobs: int | None
-) -> tuple[list[Votes], Progress]:
-    """Signals that differ only in their veto share their training."""
-    series, recipe = signals[0].inputs.series(market), signals[0].training.recipe
-    data = training_data(series, market.first, recipe, earlier.steps if earlier else 0)
-    ensembles = list(dict.fromkeys(signal.members for signal in signals))
-    progress = train_ensembles(data, ensembles, earlier, tick, jobs)
-    period = slice(market.first - data.first_bar, None)
-    outputs = {members: sliced(progress.outputs, (row, period)) for row, members in enumerate(ensembles)}
-    return [signal.votes_from(outputs[signal.members]) for signal in signals], progress
+def _packed(**records: Outputs | GanState) -> State:
+    return {
+        f"{name}_{field}": values
+        for name, record in records.items()
+        for field, values in record._asdict().items()
+    }
+
+
+def _unpacked(kind: type[Record], name: str, state: State) -> Record:
+    return kind(**{field: state[f"{name}_{field}"] for field in kind._fields})

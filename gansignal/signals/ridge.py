@@ -32,6 +32,10 @@ class Ridge(Signal):
     def history(self) -> int:
         return self.sampling.history
 
+    @property
+    def checked_for_look_ahead(self) -> bool:
+        return not self.sampling.inputs.features
+
     def cast(self, market: Market, tick: Tick = ignore) -> Votes:
         samples = self.sampling.samples(market)
         forecast = np.full(len(samples.moves), np.nan)

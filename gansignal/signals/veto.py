@@ -5,11 +5,10 @@ import numpy as np
 from gansignal.learning.gan import Outputs
 from gansignal.signals.votes import Votes
 
-DISCRIMINATOR_SAY = 1.25
 DEAF_LEAN, DEAF_BARS = 1e-3, 20  # a discriminator that leans less for so long has stopped responding
 
 
-def votes_of(outputs: Outputs, agreement: str, failure: str = "") -> Votes:
+def votes_of(outputs: Outputs, agreement: str, discriminator_say: float, failure: str = "") -> Votes:
     """From the outputs of one training or ensemble, as arrays by bar."""
     failed = outputs.diverged
     logit, realism, lean, unseen = (
@@ -24,7 +23,7 @@ def votes_of(outputs: Outputs, agreement: str, failure: str = "") -> Votes:
         # It may veto only by leaning against the forecast harder than the generator leans for it, and
         # it has less say the more the forecast rests on the first input, which it does not see.
         favour = side * lean
-        say = DISCRIMINATOR_SAY * (1 - unseen) ** 2 if agreement == "direction" else 0
+        say = discriminator_say * (1 - unseen) ** 2 if agreement == "direction" else 0
         agrees = np.abs(logit) + say * favour >= 0
     agrees &= np.isfinite(logit)
     vote = np.where(agrees, side * np.floor(100 * _logistic(np.abs(logit))), 0)

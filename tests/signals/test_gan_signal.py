@@ -38,9 +38,11 @@ def test_carrying_on_gives_an_unbroken_runs_votes_bit_for_bit(changes, tmp_path,
         carried, state = signal.carry_on(market(end), seeds, state)
         np.savez(tmp_path / "state.npz", **state)
         state = dict(np.load(tmp_path / "state.npz", allow_pickle=False))
-        assert [len(votes.vote) for votes in carried] == [end - 70] * 3
-    for seed, votes in zip(seeds, carried, strict=True):
-        assert_same(votes, signal.with_seed(seed).cast(market(150)))
+        assert [len(votes.vote) for votes in carried] == [end - 70, 1, 1]
+    unbroken = cast_votes(market(150), [signal.with_seed(seed) for seed in seeds])
+    assert_same(carried[0], unbroken[0])
+    for name in ("vote", "failed", "forecast"):
+        np.testing.assert_equal(*([getattr(votes, name)[-1] for votes in run] for run in (carried, unbroken)))
 
 
 def test_carrying_on_trains_only_the_new_bars_and_leaves_the_old_state_alone(monkeypatch):

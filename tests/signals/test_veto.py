@@ -8,7 +8,7 @@ from gansignal.signals.veto import votes_of
 def vote(agreement, g, realism=0.0, lean=0.0, unseen=0.0):
     g = np.array([g])
     columns = np.broadcast_arrays(np.log(g / (1 - g)), realism, lean, unseen, 0, 0, False)
-    return votes_of(Outputs(*columns), agreement).vote[0]
+    return votes_of(Outputs(*columns), agreement, discriminator_say=1.25).vote[0]
 
 
 @pytest.mark.parametrize(("g", "expected"), [(0.637, 63), (0.363, -63), (0.5001, 50), (0.5, 0), (np.nan, 0)])
