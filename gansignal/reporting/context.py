@@ -35,7 +35,7 @@ def price_notes(markets: Markets) -> list[str]:
     markets = _listed(markets)
     origins = list(dict.fromkeys(market.prices.origin for market in markets))
     if len(origins) > _MOST_NAMED:
-        origins = [f"{origins[0]} The other {len(markets) - 1:,} markets are listed in summary.json."]
+        origins = [f"{origins[0]} The other {len(markets) - 1:,} markets are listed by --json."]
     counts: dict[str, int] = defaultdict(int)
     for market in markets:
         for what, count in market.prices.repairs.items():

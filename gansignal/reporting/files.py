@@ -112,8 +112,10 @@ def settings_toml(values: dict[str, Any]) -> Content:
 
 def csv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = [name for name, kind in table.dtypes.items() if kind.kind == "O"]
-    inert = {name: table[name].replace(_FORMULA, r"'\g<0>", regex=True) for name in text}
+    text = table.select_dtypes(["str", "object"]).astype("str")
+    inert = {
+        name: cells.mask(cells.str.match(_FORMULA, na=False), "'" + cells) for name, cells in text.items()
+    }
     return table.assign(**inert).to_csv(index=False, lineterminator="\n")
 
 

@@ -59,6 +59,8 @@ def progress() -> Iterator[Stages]:
     )
 
     def stage(name: str) -> Tick:
+        for earlier in bars.task_ids:
+            bars.update(earlier, visible=False)
         task = bars.add_task(name, total=1)
         return lambda share: bars.advance(task, share)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.clock import written
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
 from gansignal.settings.own import Own
@@ -51,7 +52,7 @@ class Function(UsersSignal):
         if not np.allclose(votes_from(len(bars)), values, rtol=1e-9, atol=1e-12):
             raise InputError(f"The signal {self.label} gives other votes each time. Seed its random numbers.")
         raise InputError(
-            f"The signal {self.label} looks ahead: its vote of {_written(bars.index[early])} changes when "
+            f"The signal {self.label} looks ahead: its vote of {written(bars.index[early])} changes when "
             "later bars are cut off. Look for shift(-1), a centred window, or a mean or fit of all the bars."
         )
 
@@ -144,15 +145,15 @@ def _dates(index: pd.Index, label: str) -> pd.DatetimeIndex:
 def _require_bars(dates: pd.DatetimeIndex, times: pd.DatetimeIndex, label: str, dropped: int) -> None:
     if dates.has_duplicates:
         raise InputError(
-            f"The signal {label} votes twice on {_written(dates[dates.duplicated()][0])}. Keep one."
+            f"The signal {label} votes twice on {written(dates[dates.duplicated()][0])}. Keep one."
         )
     within = dates[(dates >= times[0]) & (dates <= times[-1])]
     strays = within.difference(times)
     if len(strays) > dropped or (len(dates) and len(strays) == len(within)):
         example = strays[0] if len(strays) else dates[0]
         raise InputError(
-            f"The signal {label} votes on other dates than the period's bars, such as {_written(example)}; "
-            f"they run from {_written(times[0])} to {_written(times[-1])}. Date each vote by the bar at "
+            f"The signal {label} votes on other dates than the period's bars, such as {written(example)}; "
+            f"they run from {written(times[0])} to {written(times[-1])}. Date each vote by the bar at "
             "whose close it is known, as in votes.reindex(prices.index, method='ffill')."
         )
 
@@ -162,11 +163,7 @@ def _as_numbers(votes: pd.Series, label: str) -> np.ndarray:
     numbers = pd.to_numeric(votes, errors="coerce")
     if (text := votes[numbers.isna() & votes.notna()]).size:
         raise InputError(
-            f"The signal {label} has a vote of {text.iloc[0]!r} at {_written(text.index[0])}. "
+            f"The signal {label} has a vote of {text.iloc[0]!r} at {written(text.index[0])}. "
             "Write numbers from -100 (short) to 100 (long), and 0 or nothing to abstain."
         )
     return numbers.astype(float).fillna(0).to_numpy()
-
-
-def _written(time: Any) -> str:
-    return str(time).removesuffix(" 00:00:00")

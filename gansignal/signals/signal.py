@@ -80,8 +80,9 @@ class Signal:
     def carry_on(
         self, market: Market, seeds: Sequence[int], state: State | None, tick: Tick = ignore
     ) -> tuple[list[Votes], State]:
-        """The whole period's votes under each seed, and the state that spares the next call their work.
+        """The votes under each seed, and the state that spares the next call their work.
 
+        The first seed's cover the period; the others may have its last bar only.
         `state` is from a call on the same market when it had fewer bars.
         """
         return cast_votes(market, [self.with_seed(seed) for seed in seeds], tick), {}
