@@ -152,7 +152,7 @@ def _comes_round_again(table: pd.DataFrame, are_ticks: bool, timezone: str | Non
         return table["offset"] == table["offset"].groupby(hours).transform("max") - 60
     turns_back = times < times.shift() if are_ticks else (times < times.shift()) | times.duplicated()
     suspects = pd.DatetimeIndex(hours[turns_back].unique())
-    zones = [timezone] if timezone in zoneinfo.available_timezones() else _ZONES
+    zones = [timezone] if timezone and timezone in zoneinfo.available_timezones() else _ZONES
     repeated = [suspects[suspects.tz_localize(zone, "NaT", "shift_forward").isna()] for zone in zones]
     within = hours.isin(np.concatenate(repeated))
     reached = times[within].groupby(hours).cummax()

@@ -44,7 +44,8 @@ def clean(
     if is_raw:
         if "Open" in table:
             repairs.refuse_misreading(table, rows.place)
-        table, notes = adjusted(count(jumps.in_one_unit(table, events)), events)
+        table = count(jumps.in_one_unit(table, events))
+        table, notes = adjusted(table, events)
         table = table if rows.are_ticks else count(repairs.without_fillers(table))
 
     stop = settings.repair and not settings.allow_jumps
@@ -69,7 +70,7 @@ def clean(
 
 
 def _possible_rows(table: pd.DataFrame, flaws: pd.Series, screen: Screen, drop: bool) -> repairs.Repaired:
-    if table["Close"].hasnans:  # rows that were kept for their events alone
+    if table["Close"].hasnans:  # rows that were kept for an event or an ask alone
         table = table[table.filter(OHLC).gt(0).any(axis=1) | table["Close"].notna()]
     wrong, counts = checks.impossible_rows(table), {}
     if drop and not wrong.all():

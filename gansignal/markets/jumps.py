@@ -22,9 +22,8 @@ _RESCALED = "bars in another unit rescaled"
 def _powers_of_ten(ratios: pd.Series) -> pd.Series:
     """The power of each ratio that is near 100 or 1,000, or their inverses, and else 0."""
     powers = np.log10(ratios.where(ratios > 0))
-    return powers.round().where(
-        powers.round().abs().isin([2, 3]) & ((powers - powers.round()).abs() < 0.1), 0
-    )
+    whole = powers.round()
+    return whole.where(whole.abs().isin([2, 3]) & ((powers - whole).abs() < 0.1), 0)
 
 
 def _has_one_unit(table: pd.DataFrame) -> bool:
@@ -42,6 +41,9 @@ def with_one_unit_a_row(table: pd.DataFrame) -> Repaired:
     powers = rows.div(rows["Close"], axis=0).apply(_powers_of_ten)
     # A lone close goes with the other three.
     powers = powers.sub(powers[OHLC[:3]].median(axis=1).where(powers[OHLC[:3]].all(axis=1), 0), axis=0)
+    # In a real collapse, no change of unit brings all four together.
+    rescaled = rows / 10**powers
+    powers = powers.mul(rescaled.max(axis=1) < 1.5 * rescaled.min(axis=1), axis=0)
     if not powers.any(axis=None):
         return table, {}
     table = table.copy()
@@ -53,7 +55,7 @@ def in_one_unit(table: pd.DataFrame, events: pd.DataFrame) -> Repaired:
     """The latest unit if it has lasted, or else the commonest. The choice changes no return."""
     if _has_one_unit(table):
         return table, {}
-    ratios = table["Close"] / table["Close"].shift()
+    ratios = table.get("Open", table["Close"]) / table["Close"].shift()
     far = ~ratios.between(0.02, 50) & ~table["time"].isin(events.filter(["split"]).dropna(how="all").index)
     steps = _powers_of_ten(ratios[far])
     if not steps.any():
@@ -83,14 +85,12 @@ def past_jumps(
         false = jumps[jumps["is_false"]]
         table = screen.past(table, false["time"], explain, false["since"])
     jumps = jumps[screen.period.holds(jumps["since"]) & screen.period.holds(jumps["time"])]
-    notes = {
-        "The price jumps by over a quarter on {}: check that this is real.": jumps["is_false"]
-        | jumps["is_odd"],
-        "Over a year of bars is missing before {}.": jumps["is_hole"],
-    }
-    return table, [
-        note.format(_listed(jumps.loc[rows, "time"])) for note, rows in notes.items() if rows.any()
-    ]
+    notes = []
+    if len(odd := jumps.loc[jumps["is_false"] | jumps["is_odd"], "time"]):
+        notes.append(f"The price jumps far on {_listed(odd)}: check that this is real.")
+    if len(holes := jumps.loc[jumps["is_hole"], "time"]):
+        notes.append(f"Over a year of bars is missing before {_listed(holes)}.")
+    return table, notes
 
 
 def _find_jumps(table: pd.DataFrame, is_coin: bool) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gansignal.markets.calendar import SATURDAY, in_weekend
+from gansignal.markets.calendar import DAY, SATURDAY, in_weekend
 from gansignal.markets.checks import HOUR, lacks_open
 from gansignal.markets.history import OHLC
 from gansignal.tables.place import Place
@@ -47,16 +47,18 @@ def without_fillers(table: pd.DataFrame) -> Repaired:
         return table, {}
     # Until prices move on a weekend, a weekend's day can only be a filler, whatever its volume says.
     clock = pd.DatetimeIndex(times)
-    weekend, weekday = in_weekend(clock), clock.day_of_week
-    rests = ~_so_far(weekend & ~idle)
-    fillers = idle & (weekend | (weekday == SATURDAY)) & rests & (is_daily | ~traded)
+    rests, weekday = ~_so_far(in_weekend(clock) & ~idle), clock.day_of_week
+    idle_for = times - np.maximum.accumulate(np.where(idle, times[0], times))
+    # On Sunday the market opens again, and then an unchanged price may be real.
+    weekend = (weekday == SATURDAY) | ((weekday > SATURDAY) & (idle_for >= DAY.to_numpy()))
+    fillers = idle & weekend & rests & (is_daily | ~traded)
 
     if "Open" in table:
         opening, high, low, close = prices
         # A file may begin in closed hours; then its first real bar says whether the feed has volume.
         has_volume = _so_far(traded) | traded[1:][~flat[1:]][:1].any()
         # Without volume, a quiet minute can be flat, but not an hour, nor the end of Friday.
-        is_shut = times - np.maximum.accumulate(np.where(flat, times[0], times)) >= HOUR.to_numpy()
+        is_shut = idle_for >= HOUR.to_numpy()
         is_shut |= (weekday == SATURDAY - 1) & (clock.hour >= 21) & rests
         # Bars that were made from closes are flat whenever the close is unchanged.
         has_ranges = _so_far(high - low > np.abs(close - opening))
@@ -115,7 +117,7 @@ def _late_closes(table: pd.DataFrame) -> pd.Series:
     """Daily bars without volume whose Close is really the day's open, as in Yahoo's FX prices."""
     gaps = table["time"].diff()
     # The first bar is judged by the gap after it, which has passed by the time that it closes.
-    daily = gaps.fillna(gaps.iloc[:2].max()).between(23 * HOUR, 5 * 24 * HOUR)
+    daily = gaps.fillna(gaps.iloc[:2].max()).between(23 * HOUR, 5 * DAY)
     if daily.sum() < 2:
         return daily & False
     suspect = _mostly(daily)

@@ -17,6 +17,7 @@ EVENTS = ["adj_close", "dividend", "split"]
 # Other columns keep their names, unless that would give them one of these roles.
 RESERVED = {*OHLC, *ASK, *EVENTS, "volume", "spread", "adjustment", "next_open", "time", "offset"}
 _UNSPLIT = r"\d.*(?:[;|\t]|\d,)\s*\d"
+_RATIO = r"(\d+\.?\d*) ?(?:[:/]|-?for-?) ?(\d+\.?\d*)"  # 4:1, 4/1, 4-for-1
 _MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
 
 
@@ -38,7 +39,10 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
     roles = _roles(source)
     cells = source.cells
     table = pd.DataFrame({role: to_numbers(cells[roles[role]], decimal) for role in OHLC if role in roles})
-    _add_quotes(table, source, roles)
+    for role in *ASK, "bid", "adj_close", "next_open":
+        if role in roles:
+            quotes = to_numbers(cells[roles[role]], decimal)
+            table[role] = quotes.where(np.isfinite(quotes) & (quotes > 0))
     _add_events(table, source, roles)
 
     priceless = table["Close"].isna()
@@ -46,6 +50,8 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
         priceless = (table["Close"].fillna(0) == 0) & ~(table["Open"].abs() > 0)
     if priceless.all():
         raise InputError(f"{place.name} holds no prices. Export or download them again.")
+    if roles.get("bid") == roles["Close"] and "ask_close" in table:
+        priceless &= table["ask_close"].isna()
     needless = priceless & ~(table.filter(["dividend", "split"]) > 0).any(axis=1)
     if needless.any():
         _refuse_unsplit_rows(cells.loc[needless, source.keys["date"]], place)
@@ -56,6 +62,8 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
     clocks = cells[source.keys["time"]] if "time" in source.keys else None
     times = parse_times(cells[source.keys["date"]], clocks, date_format, place)
     table = table.assign(time=times.time, offset=times.offset)
+    if "bid" in table and "ask_close" in table:
+        _pair_quotes(table, bid_is_price=roles["bid"] == roles["Close"])
     are_ticks = _are_ticks(table, "bid" in roles)
     if are_ticks:  # Sierra Chart keeps the ask and the bid in their high and low
         table = table.drop(columns=OHLC[:3], errors="ignore")
@@ -78,7 +86,7 @@ def to_rows(source: PriceTable, date_format: str | None) -> Rows:
             others[name] = typed(cells[at], decimal)
     named_zone = next(iter(cells[roles["timezone"]].dropna()[-1:]), None) if "timezone" in roles else None
     return Rows(
-        pd.concat([table, pd.DataFrame(others, table.index)], axis=1),
+        pd.concat([table.drop(columns="bid", errors="ignore"), pd.DataFrame(others, table.index)], axis=1),
         pd.concat([*flaws, times.flaws]),
         place,
         source.dropped | {"rows without prices dropped": int(priceless.sum())},
@@ -109,22 +117,14 @@ def _roles(source: PriceTable) -> dict[str, int]:
     return {role: at for role, at in roles.items() if not (is_adjusted and role in ("adj_close", "dividend"))}
 
 
-def _add_quotes(table: pd.DataFrame, source: PriceTable, roles: dict[str, int]) -> None:
-    def quotes(role: str) -> pd.Series:
-        numbers = to_numbers(source.cells[roles[role]], source.decimal)
-        return numbers.where(np.isfinite(numbers) & (numbers > 0))
-
-    for role in *ASK, "adj_close", "next_open":
-        if role in roles:
-            table[role] = quotes(role)
-    if "bid" in roles and "ask_close" in roles:
-        bid, ask = quotes("bid"), table["ask_close"]
-        # A tick may leave out the side that has not changed.
-        quoted = bid.notna() | ask.notna()
-        bid, ask = bid.ffill(), ask.ffill()
-        if roles["bid"] == roles["Close"]:
-            table["Close"] = table["Close"].replace(0, np.nan).fillna(bid.where(quoted))
-        table["ask_close"] = ask + (table["Close"] - bid)
+def _pair_quotes(table: pd.DataFrame, bid_is_price: bool) -> None:
+    """A tick may leave out the side that has not changed."""
+    quotes = table[["bid", "ask_close"]]
+    latest = quotes.bfill() if table["time"].iloc[0] > table["time"].iloc[-1] else quotes.ffill()
+    if bid_is_price:
+        is_left_out = (table["Close"].fillna(0) == 0) & quotes["ask_close"].notna()
+        table["Close"] = table["Close"].mask(is_left_out, latest["bid"])
+    table["ask_close"] = latest["ask_close"] + (table["Close"] - latest["bid"])
 
 
 def _add_events(table: pd.DataFrame, source: PriceTable, roles: dict[str, int]) -> None:
@@ -137,9 +137,7 @@ def _add_events(table: pd.DataFrame, source: PriceTable, roles: dict[str, int]) 
         cells = source.cells[roles["split"]]
         ratios = to_numbers(cells, source.decimal)
         if cells.dtype.kind == "O":
-            shares = (
-                cells.astype(str).str.extract(r"(\d+\.?\d*) ?(?:[:/]|-?for-?) ?(\d+\.?\d*)").astype(float)
-            )
+            shares = cells.astype(str).str.extract(_RATIO).astype(float)
             ratios = (shares[0] / shares[1]).fillna(ratios)
         table["split"] = ratios.where(np.isfinite(ratios) & (ratios != 1))
 

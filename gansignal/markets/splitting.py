@@ -10,6 +10,7 @@ import pandas as pd
 from gansignal.markets.columns import beside_a_symbol, find_roles, plain, price_roles
 from gansignal.markets.history import OHLC
 from gansignal.markets.symbols import exact_pair
+from gansignal.tables.clocks import cell_text
 from gansignal.tables.numbers import is_mostly_numbers, to_numbers
 from gansignal.tables.place import Place
 
@@ -45,7 +46,11 @@ class PriceTable:
 
 def symbol_key(symbol: str) -> str:
     """The same for every spelling of one symbol."""
-    return "".join(exact_pair(symbol) or ()) or symbol.strip().upper()
+    return "".join(exact_pair(symbol) or ()) or _tidy(symbol)
+
+
+def _tidy(symbol: object) -> str:
+    return cell_text(symbol).upper().rstrip(".")
 
 
 def by_symbol(table: PriceTable, wanted: Collection[str]) -> dict[str, PriceTable]:
@@ -55,8 +60,11 @@ def by_symbol(table: PriceTable, wanted: Collection[str]) -> dict[str, PriceTabl
         "" if at in table.keys.values() else name for at, name in enumerate(table.labels)
     )
     labels, owners = (table.labels, table.owners) if any(table.owners) else _read_owners(table, asked)
-    symbols = list(dict.fromkeys(owners[at] for at in price_roles(labels).get("Close", []) if owners[at]))
+    closes = [at for at in price_roles(labels).get("Close", []) if owners[at]]
+    symbols = list(dict.fromkeys(owners[at] for at in closes))
     if len(symbols) > 1:
+        # yfinance leaves a column empty where a download failed.
+        symbols = [owners[at] for at in closes if table.cells[at].notna().any()] or symbols
         return {
             symbol: table.relabelled(
                 label if owner in (symbol, "") else "" for label, owner in zip(labels, owners, strict=True)
@@ -119,9 +127,9 @@ def _column_holding(table: PriceTable, asked: set[str]) -> int | None:
 
 def _by_rows(table: PriceTable, column: int) -> dict[str, PriceTable]:
     """A row without a symbol goes with the row above. Notes below the table name no symbol of their own."""
-    cells = table.cells[column].astype("category")
-    symbols = cells.map(lambda name: str(name).strip().upper(), na_action="ignore")
-    symbols = symbols.where(table.cells.drop(columns=column).notna().any(axis=1)).ffill().bfill()
+    symbols = table.cells[column].astype("category").map(_tidy, na_action="ignore")
+    if symbols.nunique() > 1:
+        symbols = symbols.where(table.cells.drop(columns=column).notna().any(axis=1)).ffill().bfill()
     if symbols.nunique() <= 1:
         return dict.fromkeys(symbols.dropna().iloc[:1], table)
     return {name: dataclasses.replace(table, cells=rows) for name, rows in table.cells.groupby(symbols)}

@@ -104,14 +104,15 @@ def test_ticks_make_true_bars(header, row, order, tmp_path):
         assert_close(prices.extras[ASK].set_axis(OHLC, axis=1), prices.bars + 2e-4)
 
 
-def test_a_tick_may_leave_out_the_side_that_has_not_changed(tmp_path):
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tick_may_leave_out_the_side_that_has_not_changed(order, tmp_path):
     rows = [
         "time,bid,ask",
         "2024-03-04 09:00:01,1.1,1.2",
         "2024-03-04 09:00:02,,1.3",
         "2024-03-04 09:00:05,1.2,",
     ]
-    prices = read(save(tmp_path, rows))
+    prices = read(save(tmp_path, rows[:1] + rows[1:][::order]))
     assert (list(prices.bars["Close"]), list(prices.extras["ask_close"])) == (
         [1.1, 1.1, 1.2],
         [1.2, 1.3, 1.3],

@@ -104,6 +104,13 @@ def test_real_crashes_run(volatility, fall, freq, symbol):
         assert prices.spikes.empty
 
 
+def test_a_collapse_to_a_hundredth_within_a_bar_is_no_change_of_unit():
+    bars = multiplied(BARS, slice(AT, None), 0.01)
+    bars.iloc[AT, :3] = [*BARS.iloc[AT, :2], bars["Low"].iloc[AT] / 2]
+    prices = read(bars)
+    assert_same(prices.bars, bars)
+
+
 def test_a_collapse_on_heavy_trading_is_news():
     prices = read(FAULTS["4 for 1"].assign(Volume=np.where(np.arange(120) == AT, 5000, 100)))
     assert DAY in prices.notes[0]

@@ -45,6 +45,13 @@ def test_symbol_finds_its_column_whatever_that_is_called():
     assert len(opened(wide, symbol="all")) == 3
 
 
+def test_an_empty_column_and_another_spelling_are_no_further_symbols():
+    assert opened(TABLES["closes"].assign(GONE=float("nan"))).keys() == BARS.keys()
+    typed = LONG.reset_index()
+    typed.loc[:2, "Ticker"] = ["aaa ", "AAA.", "\uff21AA"]
+    assert opened(typed).keys() == BARS.keys()
+
+
 def test_a_missing_symbol_is_answered_with_those_that_are_there():
     with pytest.raises(InputError, match=r"no symbol 'ZZZ'.*AAA, BRK-B, C"):
         opened(LONG, symbol="ZZZ")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gansignal.errors import InputError
-from tests.markets.samples import assert_same, read, sound_bars, with_late_closes
+from tests.markets.samples import assert_close, assert_same, multiplied, read, sound_bars, with_late_closes
 
 
 def test_late_closes_become_the_next_open_and_the_last_bar_goes():
@@ -109,3 +109,19 @@ def test_bars_that_have_lost_their_minutes_are_no_duplicates():
     bars = sound_bars(freq="30min", digits=5) / 100 + 100
     with pytest.raises(InputError, match="Delete one"):
         read(bars.set_axis(bars.index.floor("h")))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_any_mix_of_faults_later_rows_change_no_earlier_return(seed):
+    random = np.random.default_rng(seed)
+    split, paid, pounds, halted, unopened = random.choice(np.arange(5, 85, 4), 5, replace=False)
+    raw = with_late_closes(sound_bars(90, seed=seed), since=random.integers(60))
+    raw = multiplied(raw, slice(split, None), 1 / 3).assign(split=0, dividend=0.0)
+    raw.iloc[split, 4], raw.iloc[paid, 5] = 3, 0.4
+    raw.iloc[halted, :4], raw.iloc[unopened, 0] = raw["Close"].iloc[halted - 1], 0
+    raw = multiplied(raw, [pounds], 0.01)
+    whole = read(raw).bars
+    for length in range(4, 90, 7):
+        cut = read(raw[:length]).bars
+        assert len(cut) >= length - 2
+        assert_close(cut / cut.iloc[0, 0], whole[: len(cut)] / whole.iloc[0, 0])
