@@ -16,7 +16,7 @@ Ensemble = tuple[Training, ...]
 _OUTPUTS_AT_ONCE = 500_000  # trainings x bars
 
 
-class Progress(NamedTuple):
+class Checkpoint(NamedTuple):
     outputs: Outputs  # of (ensembles, bars), up to the last bar that was trained
     state: GanState  # of each different training
 
@@ -28,22 +28,22 @@ class Progress(NamedTuple):
 def train_ensembles(
     data: TrainingData,
     ensembles: Sequence[Ensemble],
-    earlier: Progress | None = None,
+    earlier: Checkpoint | None = None,
     tick: Tick = ignore,
     jobs: int | None = None,
-) -> Progress:
+) -> Checkpoint:
     """Train ensembles that share a recipe up to the last bar, and add their outputs to `earlier`'s."""
     trainings = different_trainings(ensembles)
     places = {training: place for place, training in enumerate(trainings)}
     members = [[places[training] for training in ensemble] for ensemble in ensembles]
     parts, state = ([earlier.outputs], earlier.state) if earlier else ([], first_state(trainings))
-    remaining = len(data.series.moves) - data.first_bar - int(state.steps[0])
+    remaining = len(data.observations.moves) - data.first_bar - int(state.steps[0])
     stretch = max(1, _OUTPUTS_AT_ONCE // len(trainings))
     for done in range(0, remaining, stretch):
         bar_count = min(stretch, remaining - done)
         outputs, state = train(data, trainings, state, bar_count, part_of(tick, bar_count / remaining), jobs)
         parts.append(joined([_as_one(sliced(outputs, ensemble)) for ensemble in members]))
-    return Progress(joined(parts, axis=1), state)
+    return Checkpoint(joined(parts, axis=1), state)
 
 
 def different_trainings(ensembles: Sequence[Ensemble]) -> list[Training]:

@@ -77,7 +77,9 @@ def _train_block(
     huge = ~(readings.pop("weight_size") < HUGE * 2 * len(block.settings.weight_mask))
     diverged = np.logical_or.accumulate(huge, axis=1) | state.diverged[:, None]
     for name, values in readings.items():
-        values[:, data.windows[bars] == 0 if name.endswith("loss") else ~data.series.may_vote[bars]] = np.nan
+        values[:, data.windows[bars] == 0 if name.endswith("loss") else ~data.observations.may_vote[bars]] = (
+            np.nan
+        )
     return Outputs(**readings, diverged=diverged), GanState(
         generator=out_of_lanes(block.state.generator, count),
         discriminator=out_of_lanes(block.state.discriminator, count),

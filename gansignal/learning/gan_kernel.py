@@ -103,14 +103,14 @@ def _sample(block: GanBlock, epoch: Epoch, place: int) -> tuple[Any, np.float32]
     """The bar of an epoch's sample, oldest first, and the move that is to be forecast."""
     age = np.uint64((epoch.samples - 1 - place) * epoch.window + epoch.offset) // np.uint64(epoch.samples)
     bar = block.data.first_bar + epoch.step - np.int64(age)
-    return bar, block.data.series.moves[np.uint64(bar)] - epoch.drift
+    return bar, block.data.observations.moves[np.uint64(bar)] - epoch.drift
 
 
 @inline
 def _forecast(block: GanBlock, generator: Network, epoch: Epoch, first: int, count: int) -> None:
     for i in range(count):
         bar, move = _sample(block, epoch, first + i)
-        set_inputs(generator, block.data.series.inputs, bar - 1)
+        set_inputs(generator, block.data.observations.inputs, bar - 1)
         logit = forward(generator)
         vectors_of(block.scratch.forecasts, block.width)[i] = logistic(logit)
         if epoch.measured:
@@ -132,7 +132,7 @@ def _train_discriminator(
     for i in range(count):
         bar, move = _sample(block, epoch, first + i)
         forecast = forecasts[i]
-        set_context(net, block.data.series.inputs, bar - 1)
+        set_context(net, block.data.observations.inputs, bar - 1)
         set_candidate(net, if_positive(generated, fma(2.0, forecast, -1.0), -move if mirrored else move))
         logit = forward(net)
         surprise, doubt = softplus(-logit)  # -ln d and 1 - d
@@ -154,7 +154,7 @@ def _train_generator(block: GanBlock, net: Network, epoch: Epoch, first: int, co
     for i in range(count):
         if count > 1:  # the network holds the activations of one sample only
             bar, _ = _sample(block, epoch, first + i)
-            set_inputs(net, block.data.series.inputs, bar - 1)
+            set_inputs(net, block.data.observations.inputs, bar - 1)
             forward(net)
         error = vectors_of(block.scratch.errors, block.width)[i]
         _learn(block, net, GENERATOR, epoch.rate, error, 1.0 / count)

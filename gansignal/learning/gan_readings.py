@@ -21,10 +21,10 @@ PROBE = 0.6  # the size of a typical move, at which the discriminator is asked u
 def take_readings(block: GanBlock, bar: int, readings: Vectors) -> None:
     scratch = local_vectors(block.scratch.network_size, block.width)
     generator, discriminator = networks(block, scratch, scratch)
-    set_inputs(generator, block.data.series.inputs, bar)
+    set_inputs(generator, block.data.observations.inputs, bar)
     readings[LOGIT] = forward(generator)
     readings[UNSEEN] = first_input_share(generator)
-    set_context(discriminator, block.data.series.inputs, bar)
+    set_context(discriminator, block.data.observations.inputs, bar)
     readings[REALISM] = _judge(discriminator, fma(2.0, logistic(readings[LOGIT]), -1.0))
     readings[LEAN] = _judge(discriminator, PROBE) - _judge(discriminator, -PROBE)
     for i in range(len(block.settings.weight_mask)):

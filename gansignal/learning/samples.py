@@ -14,7 +14,7 @@ NOTHING, DYING_DISCRIMINATOR, BOTH_NETWORKS = range(3)
 RESCUE_EVERY = 25  # trained bars between the looks for a dying discriminator
 
 
-class Series(NamedTuple):
+class Observations(NamedTuple):
     """Arrays by bar, history included. The sample that ends at bar b is inputs[b - 1] with moves[b]."""
 
     inputs: np.ndarray  # float32 (bars, inputs), known at the bar's close
@@ -24,36 +24,38 @@ class Series(NamedTuple):
 
 
 class TrainingData(NamedTuple):
-    """A series, and what is done at each of its bars."""
+    """The observations, and what is done at each bar."""
 
-    series: Series
+    observations: Observations
     first_bar: int  # of training
     windows: np.ndarray  # how many of the latest samples the bar trains on; 0 where it does not train
     drifts: np.ndarray  # what is taken off their moves
     renewals: np.ndarray  # what is renewed first
 
 
-def training_data(series: Series, first: int, recipe: Recipe, steps_done: int = 0) -> TrainingData:
+def training_data(
+    observations: Observations, first: int, recipe: Recipe, steps_done: int = 0
+) -> TrainingData:
     """For a period that begins at bar `first`. The bars of the first `steps_done` steps get no window."""
-    first_bar, bar_count = max(first - recipe.warmup, 0), len(series.moves)
+    first_bar, bar_count = max(first - recipe.warmup, 0), len(observations.moves)
     steps = np.arange(steps_done, bar_count - first_bar)
     bars, (fits_before, wait) = first_bar + steps, np.divmod(steps, recipe.retrain_every)
-    sizes = _since_break(series, bars, recipe)
-    sizes = np.where((wait == 0) & _has_moved(series, bars, sizes), sizes, 0)
+    sizes = _since_break(observations, bars, recipe)
+    sizes = np.where((wait == 0) & _has_moved(observations, bars, sizes), sizes, 0)
 
     windows, drifts = np.zeros(bar_count, np.int64), np.zeros(bar_count, np.float32)
-    windows[bars], drifts[bars] = sizes, _chance_drift(series.moves, bars, sizes, recipe.drift_sigmas)
+    windows[bars], drifts[bars] = sizes, _chance_drift(observations.moves, bars, sizes, recipe.drift_sigmas)
     renewals = np.full(bar_count, NOTHING, np.int8)
     if recipe.renew_every:
         for renewal, every in [(DYING_DISCRIMINATOR, RESCUE_EVERY), (BOTH_NETWORKS, recipe.renew_every)]:
             renewals[bars[(sizes > 0) & (steps > 0) & (fits_before % every == 0)]] = renewal
-    return TrainingData(series, first_bar, windows, drifts, renewals)
+    return TrainingData(observations, first_bar, windows, drifts, renewals)
 
 
-def _has_moved(series: Series, bars: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _has_moved(observations: Observations, bars: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Whether any change of the window, or of the bars that its first sample looks back on, is not zero."""
-    move_counts = np.concatenate([[0], np.cumsum(series.moves != 0)])
-    return move_counts[bars + 1] > move_counts[series.sample_counts[bars] - sizes + 1]
+    move_counts = np.concatenate([[0], np.cumsum(observations.moves != 0)])
+    return move_counts[bars + 1] > move_counts[observations.sample_counts[bars] - sizes + 1]
 
 
 def _chance_drift(moves: np.ndarray, bars: np.ndarray, sizes: np.ndarray, sigmas: float) -> np.ndarray:
@@ -64,24 +66,22 @@ def _chance_drift(moves: np.ndarray, bars: np.ndarray, sizes: np.ndarray, sigmas
     """
     sums, squares = (np.cumsum(values, dtype=float) for values in (moves, moves**2))
     total, noise = sums[bars] - sums[bars - sizes], sigmas**2 * (squares[bars] - squares[bars - sizes])
-    return (total / np.maximum(sizes, 1) * np.minimum(1, noise / np.maximum(total**2, 1e-30))).astype(
-        np.float32
-    )
+    return total / np.maximum(sizes, 1) * np.minimum(1, noise / np.maximum(total**2, 1e-30))
 
 
-def _since_break(series: Series, bars: np.ndarray, recipe: Recipe) -> np.ndarray:
+def _since_break(observations: Observations, bars: np.ndarray, recipe: Recipe) -> np.ndarray:
     """Cut each window at its clearest break, if it has one.
 
     A long window learns a steady pattern best, and a changed one worst. A break is a place where the mean
     product of the move and one of its inputs differs, before and after, by over four standard errors.
     """
-    sizes = series.sample_counts[bars].clip(max=recipe.window)
+    sizes = observations.sample_counts[bars].clip(max=recipe.window)
     clearest = np.full(len(bars), BREAK_SIGMAS**2)
     cut = sizes.copy()
     count = np.maximum(sizes, 1)
     for column in reversed(range(recipe.break_inputs)):
-        products = np.zeros(len(series.moves))
-        products[1:] = series.moves[1:] * series.inputs[:-1, column]
+        products = np.zeros(len(observations.moves))
+        products[1:] = observations.moves[1:] * observations.inputs[:-1, column]
         sums, squares = products.cumsum(), (products**2).cumsum()
         latest = sums[bars]
         mean = (latest - sums[bars - sizes]) / count

@@ -24,7 +24,7 @@ INPUT_KINDS = {
         discriminator_say=1.25,
     ),
     # Trends are for faint, slow edges. A bias would take the credit for a long trend, a break in so faint an
-    # edge is mostly a false alarm, and a generator that decays this much says less than it means.
+    # edge is mostly a false alarm, and the strong decay leaves the generator's logits small beside the lean.
     "trends": InputKind(
         defaults={"window": 2500, "drift_sigmas": 0.0, "generator_decay": 0.008},
         lr_share=0.05,
@@ -37,8 +37,5 @@ INPUT_KINDS = {
 
 
 def defaults_in_words(name: str) -> str:
-    return (
-        "Default: "
-        + ", ".join(f"{kind.defaults[name]:g} for {key}" for key, kind in INPUT_KINDS.items())
-        + "."
-    )
+    values = (f"{kind.defaults[name]:g} for {inputs}" for inputs, kind in INPUT_KINDS.items())
+    return f"Default: {', '.join(values)}."

@@ -8,7 +8,7 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
-from gansignal.learning.ensembles import Ensemble, Progress, different_trainings, train_ensembles
+from gansignal.learning.ensembles import Checkpoint, Ensemble, different_trainings, train_ensembles
 from gansignal.learning.gan import Outputs, Record, joined, sliced
 from gansignal.learning.gan_state import GanState
 from gansignal.learning.processor import WIDE
@@ -35,6 +35,7 @@ class Gan(Signal):
     training: Training
     ensemble: int
     agreement: str
+    discriminator_say: float
     advice: tuple[str, ...] = dataclasses.field(default=(), compare=False, repr=False)
 
     heading: ClassVar[str] = "schedule"
@@ -48,6 +49,7 @@ class Gan(Signal):
             training=Training.of(settings),
             ensemble=settings.ensemble,
             agreement=settings.agreement,
+            discriminator_say=INPUT_KINDS[settings.inputs].discriminator_say,
             advice=_advice(settings),
         )
 
@@ -114,11 +116,11 @@ class Gan(Signal):
         votes: dict[Gan, Votes] = {}
         for alike in _alike(signals):
             ensembles = list(dict.fromkeys(signal.members for signal in alike))
-            progress = alike[0].trained(
+            checkpoint = alike[0].trained(
                 market, ensembles, None, part_of(tick, len(alike) / len(signals)), jobs
             )
             for signal in alike:
-                outputs = sliced(progress.outputs, ensembles.index(signal.members))
+                outputs = sliced(checkpoint.outputs, ensembles.index(signal.members))
                 votes[signal] = signal.votes_from(outputs, len(market.times))
         return [votes[signal] for signal in signals]
 
@@ -127,18 +129,20 @@ class Gan(Signal):
     ) -> tuple[list[Votes], State]:
         """The seeds after the first get their last bar's vote alone, which keeps the state small."""
         market.require_history(self.history)
-        earlier = (
-            Progress(_unpacked(Outputs, "last", state), _unpacked(GanState, "now", state)) if state else None
+        earlier = None
+        if state:
+            earlier = Checkpoint(_unpacked(Outputs, "last", state), _unpacked(GanState, "now", state))
+        checkpoint = self.trained(
+            market, [self.with_seed(seed).members for seed in seeds], earlier, tick, None
         )
-        progress = self.trained(market, [self.with_seed(seed).members for seed in seeds], earlier, tick, None)
-        first_seed = sliced(progress.outputs, 0)
+        first_seed = sliced(checkpoint.outputs, 0)
         if state:
             first_seed = joined([_unpacked(Outputs, "past", state), first_seed])
-        others = [self.votes_from(sliced(progress.outputs, row), 1) for row in range(1, len(seeds))]
+        others = [self.votes_from(sliced(checkpoint.outputs, row), 1) for row in range(1, len(seeds))]
         return [self.votes_from(first_seed, len(market.times)), *others], _packed(
             past=sliced(first_seed, np.s_[:-1]),
-            last=sliced(progress.outputs, np.s_[:, -1:]),
-            now=progress.state,
+            last=sliced(checkpoint.outputs, np.s_[:, -1:]),
+            now=checkpoint.state,
         )
 
     @classmethod
@@ -157,13 +161,13 @@ class Gan(Signal):
         self,
         market: Market,
         ensembles: Sequence[Ensemble],
-        earlier: Progress | None,
+        earlier: Checkpoint | None,
         tick: Tick,
         jobs: int | None,
-    ) -> Progress:
+    ) -> Checkpoint:
         """Ensembles that have this signal's inputs and recipe, trained up to the market's last bar."""
         steps_done = earlier.steps if earlier else 0
-        data = training_data(self.inputs.series(market), market.first, self.training.recipe, steps_done)
+        data = training_data(self.inputs.observe(market), market.first, self.training.recipe, steps_done)
         return train_ensembles(data, ensembles, earlier, tick, jobs)
 
     def votes_from(self, outputs: Outputs, bar_count: int) -> Votes:
@@ -172,8 +176,7 @@ class Gan(Signal):
             f"Training diverged under {self.label} with {self.training.recipe.optimizer} at rates up to "
             f"{max(self.rates):g}, so there is no result. Lower lr."
         )
-        say = INPUT_KINDS[self.inputs.kind].discriminator_say
-        votes = votes_of(sliced(outputs, np.s_[-bar_count:]), self.agreement, say, failure)
+        votes = votes_of(sliced(outputs, np.s_[-bar_count:]), self.agreement, self.discriminator_say, failure)
         return dataclasses.replace(votes, notes=[*votes.notes, *self.inputs.notes, *self.advice])
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from gansignal.learning.samples import Series
+from gansignal.learning.samples import Observations
 from gansignal.markets.market import Market
 from gansignal.settings import ModelSettings
 from gansignal.settings.inputs import TREND_BARS
@@ -73,7 +73,7 @@ class Inputs:
     def notes(self) -> list[str]:
         return [_UNCHECKED] if self.features else []
 
-    def series(self, market: Market) -> Series:
+    def observe(self, market: Market) -> Observations:
         changes, moving = scaled_changes(market.prices.bars["Close"].to_numpy())
         if self.kind == "trends":
             of_prices = trends(changes)
@@ -82,7 +82,7 @@ class Inputs:
                 np.pad(changes, (self.count - 1, 0)), self.count
             )
         columns = [of_prices, *(scaled_feature(market, name) for name in self.features)]
-        return Series(
+        return Observations(
             inputs=np.ascontiguousarray(np.column_stack(columns), np.float32),
             moves=changes,
             sample_counts=(np.arange(len(changes)) - self.count).clip(min=0),
@@ -121,12 +121,12 @@ class Sampling:
         return self.inputs.history
 
     def samples(self, market: Market) -> Samples:
-        series = self.inputs.series(market)
-        bars, first_fit = np.arange(len(series.moves)), max(market.first, self.history - 1)
+        observed = self.inputs.observe(market)
+        bars, first_fit = np.arange(len(observed.moves)), max(market.first, self.history - 1)
         fitted_at = bars - (bars - first_fit) % self.retrain_every
         return Samples(
-            inputs=series.inputs.astype(float),
-            moves=series.moves.astype(float),
-            sizes=series.sample_counts.clip(max=self.window),
-            fitted_at=np.where(series.may_vote & (bars >= first_fit), fitted_at, -1),
+            inputs=observed.inputs.astype(float),
+            moves=observed.moves.astype(float),
+            sizes=observed.sample_counts.clip(max=self.window),
+            fitted_at=np.where(observed.may_vote & (bars >= first_fit), fitted_at, -1),
         )

@@ -20,15 +20,15 @@ VOLUME = np.random.default_rng(0).lognormal(9, 1, 860)
 SHORT = {"window": 60, "epoch_samples": 27, "epochs": 3, "warmup": 3, "schedule": "cosine", "seed": 5}
 
 
-def series_of(closes, settings):
+def observe(closes, settings):
     market = market_of(list(closes))
     extras = pd.DataFrame({"volume": VOLUME[: len(closes)]}, market.times)
-    return Inputs.of(settings).series(Market(dataclasses.replace(market.prices, extras=extras), 0))
+    return Inputs.of(settings).observe(Market(dataclasses.replace(market.prices, extras=extras), 0))
 
 
 def train(closes, first, all_settings):
     trainings = [Training.of(settings) for settings in all_settings]
-    data = samples.training_data(series_of(closes, all_settings[0]), first, trainings[0].recipe)
+    data = samples.training_data(observe(closes, all_settings[0]), first, trainings[0].recipe)
     outputs, _ = gan.train(data, trainings, first_state(trainings), len(closes) - data.first_bar, jobs=1)
     return gan.sliced(outputs, np.s_[:, first - data.first_bar :])
 
@@ -97,9 +97,9 @@ def test_a_huge_rate_diverges_and_leaves_the_float_mode_as_it_was():
 
 def test_windows_are_cut_where_the_oracle_cuts_them_and_soon_after_a_break():
     closes = planted("momentum turns to reversal", 3).closes.to_numpy()
-    series = series_of(closes, Settings())
-    changes, bars = series.moves, np.arange(0, 860, 13)
+    observations = observe(closes, Settings())
+    changes, bars = observations.moves, np.arange(0, 860, 13)
     np.testing.assert_allclose(changes, oracle.changes_of(closes), atol=1e-6)
-    sizes = samples.training_data(series, 0, Training.of(Settings()).recipe).windows[bars]
+    sizes = samples.training_data(observations, 0, Training.of(Settings()).recipe).windows[bars]
     assert sizes.tolist() == [oracle.window_at(changes.astype(float), bar, 5, 750) for bar in bars]
     assert np.abs(bars - sizes - 600)[bars > 700].max() < 60

@@ -22,7 +22,7 @@ def market_with(bars=BARS, first=0, **columns):
 
 def feature(values, name="volume"):
     market = market_with(random_bars(len(values)), volume=values)
-    return Inputs.of(Settings(features=name)).series(market).inputs[:, -1]
+    return Inputs.of(Settings(features=name)).observe(market).inputs[:, -1]
 
 
 def test_each_trend_of_noise_varies_as_much_as_the_noise():
