@@ -90,8 +90,11 @@ def against_vectorbt(card: Scorecard) -> None:
 
     def ours(base: Settings = costly, market: Market = converted) -> None:
         lineup = Lineup.of(make_grid(base, SweepSettings(vary=vary, seeds=1)), [market])
-        accounts = settle(market, votes[None], lineup.terms[0, lineup.terms_of])
-        found["ours"] = [*metrics.profit_figures(accounts.equity).values(), accounts.trades]
+        jobs = np.array_split(lineup.terms[0, lineup.terms_of], 10)  # of the size that a sweep deals out
+        accounts = (settle(market, votes[None], terms) for terms in jobs)
+        found["ours"] = np.hstack(
+            [[*metrics.profit_figures(job.equity).values(), job.trades] for job in accounts]
+        )
 
     def peer() -> None:
         opens, closes, fees, lots = (axis.ravel() for axis in np.meshgrid(*vary.values(), indexing="ij"))

@@ -76,7 +76,6 @@ def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
 
 
 def best_vote_command(result: SweepResult) -> str:
-    grid, seed = result.grid, result.ranking.iloc[0].get("median_seed")
-    ignored = {name: getattr(Settings, name) for name in unread_by(grid.signals[grid.branch_of[result.best]])}
-    chosen = grid.values(result.best) | ({} if pd.isna(seed) else {"seed": int(seed)})
-    return vote_command(_base(result).with_checked(ignored | chosen))
+    seed = result.ranking.iloc[0].get("median_seed")
+    chosen = result.grid.settings(result.best).with_checked({} if pd.isna(seed) else {"seed": int(seed)})
+    return vote_command(repeating.with_stand_ins(chosen, result.markets[0], result.has_strategy))

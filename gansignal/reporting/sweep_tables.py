@@ -15,6 +15,7 @@ from gansignal.verdict.judgement import Verdict
 
 Row = dict[str, Any]
 
+_RECOVERY = Column("recovery_factor", "Recovery\nfactor", formats.ratio)
 _FORWARD = ["status", "net_profit", "return_pct", "recovery_factor", "rank"]
 _TROUBLES = {
     "failed_seeds": "Failed\nseeds",
@@ -31,6 +32,10 @@ def label(result: SweepResult, trial: int) -> str:
 
 def money(result: SweepResult) -> formats.Format:
     return formats.money(result.grid.settings(result.best).cash, "+")
+
+
+def _profit(result: SweepResult) -> Column:
+    return Column("net_profit", formats.profit_label(result.markets), money(result))
 
 
 def outcome(status: str, return_pct: float) -> str:
@@ -92,10 +97,10 @@ def columns_for(result: SweepResult, *, brief: bool = False) -> list[Column]:
     ranking, seeds = result.ranking, len(result.grid.seeds)
     columns = [
         (True, Column("name", "Setting")),
-        (True, Column("net_profit", formats.profit_label(result.markets), money(result))),
+        (True, _profit(result)),
         (True, Column("return_pct", "Return", formats.signed_percent)),
         (seeds > 1, Column("quartiles", "Middle half\nof the seeds")),
-        (True, Column("recovery_factor", "Recovery\nfactor", formats.ratio)),
+        (True, _RECOVERY),
         (not brief or result.options.rank_by == "sharpe", Column("sharpe", "Sharpe", formats.ratio)),
         (True, Column("trades", "Trades", formats.count)),
         (
@@ -193,9 +198,9 @@ def market_table(result: SweepResult) -> Table:
     columns = [
         Column("symbol", "Market"),
         Column("status", "Status"),
-        Column("net_profit", formats.profit_label(result.markets), money(result)),
+        _profit(result),
         Column("return_pct", "Return", formats.signed_percent),
-        Column("recovery_factor", "Recovery\nfactor", formats.ratio),
+        _RECOVERY,
         Column("trades", "Trades", formats.count),
         Column("settings_gaining", f"Settings that gain\n(of {len(result.leading.trials):,})", formats.count),
     ]
@@ -216,8 +221,8 @@ def walk_table(result: SweepResult) -> Table:
     columns = [
         Column("year", "Year"),
         Column("setting", "Chosen on the\nyears before"),
-        Column("net_profit", formats.profit_label(result.markets), money(result)),
-        Column("recovery_factor", "Recovery\nfactor", formats.ratio),
+        _profit(result),
+        _RECOVERY,
         Column("median_setting", "Median\nsetting", money(result)),
         Column("buy_and_hold", "Buy-and-hold", money(result)),
     ]

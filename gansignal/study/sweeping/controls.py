@@ -64,9 +64,8 @@ def run_controls(
             scores = scorer.score(sweep.lineup.with_voters([against], [voter]), tick)
         except (InputError, AttributeError, KeyError) as error:
             # A strategy may read a column that only its own signal has.
-            if not scorer.appraiser.strategy or type(voter.signal) is type(
-                sweep.lineup.voter(against).signal
-            ):
+            is_rival = type(voter.signal) is not type(sweep.lineup.voter(against).signal)
+            if not (scorer.appraiser.strategy and is_rival):
                 raise
             notes.append(f"The control {label} is left out, as the strategy failed on its votes. {error}")
         else:

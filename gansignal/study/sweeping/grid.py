@@ -61,7 +61,9 @@ class Grid:
         return {name: values[place] for (name, values), place in places if place != ABSENT}
 
     def settings(self, trial: int) -> Settings:
-        return self.base.with_checked(self.values(trial))
+        """Those that its signal does not read are at their defaults."""
+        unread = {name: getattr(Settings, name) for name in unread_by(self.signals[self.branch_of[trial]])}
+        return self.base.with_checked(unread | self.values(trial))
 
     def spelled(self, trials: Trials, words: Mapping[str, list[str]]) -> list[str]:
         """For each trial, the `words` for its values on some axes, end to end."""
@@ -111,13 +113,13 @@ class Grid:
     def parts(self, part: type[Part], trials: np.ndarray) -> Iterator[Part]:
         """One part of the settings of each of `trials`. There may be a great many."""
         base = part.among(vars(self.base))
-        varied = [
-            (name, self.axes[name], i) for i, name in enumerate(self.axes) if name in declared_fields(part)
-        ]
-        for places in map(np.ndarray.tolist, self.points[trials]):
-            yield base.with_checked(
-                {name: values[places[i]] for name, values, i in varied if places[i] != ABSENT}
-            )
+        varied = {
+            name: np.fromiter([*values, getattr(base, name)], object)[self.places(name)[trials]]
+            for name, values in self.axes.items()
+            if name in declared_fields(part)
+        }  # the base's value comes last, where ABSENT points
+        rows = zip(*varied.values(), strict=True) if varied else [()] * len(trials)
+        return (base.with_checked(dict(zip(varied, row, strict=False))) for row in rows)
 
     def pooled(self, axis: str, most: int) -> tuple[list[str], np.ndarray]:
         """Labels for an axis's values, and each trial's place among them. A long axis pools neighbours."""

@@ -1,6 +1,7 @@
 """Trials in the form that they are run in: whose votes each takes, and on what terms."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -54,11 +55,12 @@ class Lineup(NamedTuple):
         for market in markets:
             market.require_history(max(voter.signal.history for voter in voters))
         firsts, terms_of = grid.groups(declared_fields(TradingSettings))
-        terms = np.empty((len(markets), len(firsts), len(Terms._fields)))
-        for i, settings in enumerate(grid.parts(TradingSettings, firsts)):
-            part = sub_account(settings, len(markets))
-            terms[:, i] = [terms_for(market, part) for market in markets]
-        return cls(voters, voter_of, terms, terms_of)
+        parts = grid.parts(TradingSettings, firsts)
+        if len(markets) > 1:
+            parts = (sub_account(settings, len(markets)) for settings in parts)
+        rows = (terms_for(market, settings) for settings in parts for market in markets)
+        terms = np.fromiter(itertools.chain.from_iterable(rows), float).reshape(len(firsts), len(markets), -1)
+        return cls(voters, voter_of, terms.swapaxes(0, 1), terms_of)
 
     @property
     def seeded(self) -> np.ndarray:
