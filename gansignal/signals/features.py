@@ -1,11 +1,10 @@
 """A user's own columns as inputs, each scaled by its own past alone."""
 
-import difflib
-
 import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.columns import find_roles
 from gansignal.markets.market import Market
 
 SCALING_BARS = 1000
@@ -24,16 +23,14 @@ def scaled_feature(market: Market, name: str) -> np.ndarray:
 
 
 def _column(market: Market, name: str) -> pd.Series:
+    """Under its own name, or under that of its role, as MetaTrader's TICKVOL is under volume."""
     extras = market.prices.extras
-    if name in extras:
-        return extras[name]
-    labels = {_plain(label): label for label in extras}
-    if _plain(name) in labels:
-        return extras[labels[_plain(name)]]
-    if not labels:
+    spelled_alike = [label for label in extras if _plain(label) == _plain(name)]
+    for label in (name, *spelled_alike, *find_roles([name])):
+        if label in extras:
+            return extras[label]
+    if extras.columns.empty:
         cure = "It has only prices: give a file or a DataFrame with that column beside them."
-    elif near := difflib.get_close_matches(_plain(name), labels, n=1):
-        cure = f"Did you mean {labels[near[0]]!r}?"
     else:
         cure = f"Besides its prices, it has {', '.join(map(str, extras))}."
     raise InputError(f"{market.prices.name} has no column {name!r} to use as a feature. {cure}")

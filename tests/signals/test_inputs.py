@@ -97,10 +97,14 @@ def test_an_unusable_feature_is_refused_with_its_cause(values, words):
         feature(values)
 
 
-@pytest.mark.parametrize(("name", "words"), [("volum", "Did you mean 'volume'"), ("rsi", "it has volume")])
-def test_an_unknown_feature_is_refused_with_the_choices(name, words):
-    with pytest.raises(InputError, match=words):
-        feature(VOLUME, name)
+@pytest.mark.parametrize("name", ["Volume", "<TICKVOL>", "tick_volume"])
+def test_a_feature_may_be_named_as_in_the_file(name):
+    np.testing.assert_array_equal(feature(VOLUME, name), feature(VOLUME))
+
+
+def test_an_unknown_feature_is_refused_with_the_choices():
+    with pytest.raises(InputError, match=r"no column 'rsi' .* it has volume"):
+        feature(VOLUME, "rsi")
 
 
 def test_features_need_a_source_with_columns_and_have_a_limit():
