@@ -1,6 +1,5 @@
 """Ridge regression on the GAN's own inputs and window: the linear model that the GAN has to beat."""
 
-import dataclasses
 from typing import Self
 
 import numpy as np
@@ -8,33 +7,19 @@ import numpy as np
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
 from gansignal.settings import Settings
+from gansignal.signals.fitted import FittedSignal
 from gansignal.signals.inputs import Samples, Sampling
-from gansignal.signals.signal import SIGNALS, Signal
+from gansignal.signals.signal import SIGNALS
 from gansignal.signals.votes import Votes
 
 PENALTY = 1000.0
 _CELLS_AT_ONCE = 2_000_000
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Ridge(Signal):
-    sampling: Sampling
-
+class Ridge(FittedSignal):
     @classmethod
     def of(cls, settings: Settings) -> Self:
         return cls(label="ridge", sampling=Sampling.of(settings))
-
-    @property
-    def reads(self) -> frozenset[str]:
-        return self.sampling.reads
-
-    @property
-    def history(self) -> int:
-        return self.sampling.history
-
-    @property
-    def checked_for_look_ahead(self) -> bool:
-        return not self.sampling.inputs.features
 
     def cast(self, market: Market, tick: Tick = ignore) -> Votes:
         samples = self.sampling.samples(market)
