@@ -9,8 +9,8 @@ import numpy as np
 
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
+from gansignal.signals.fitted import FittedSignal
 from gansignal.signals.given import UsersSignal
-from gansignal.signals.inputs import Sampling
 from gansignal.signals.votes import Votes
 
 
@@ -19,22 +19,8 @@ def is_estimator(value: Any) -> bool:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Estimator(UsersSignal):
+class Estimator(UsersSignal, FittedSignal):
     """It learns the next scaled change from the GAN's inputs. A classifier learns its side, +1 or -1."""
-
-    sampling: Sampling
-
-    @property
-    def reads(self) -> frozenset[str]:
-        return self.sampling.reads
-
-    @property
-    def history(self) -> int:
-        return self.sampling.history
-
-    @property
-    def checked_for_look_ahead(self) -> bool:
-        return not self.sampling.inputs.features
 
     def cast(self, market: Market, tick: Tick = ignore) -> Votes:
         samples = self.sampling.samples(market)
