@@ -14,7 +14,7 @@ from gansignal.learning.gan_block import DISCRIMINATOR, GENERATOR, GanBlock, net
 from gansignal.learning.lanes import Lanes, fma, if_positive
 from gansignal.learning.layers import layer_size
 from gansignal.learning.network import Network, output_layer, squared_weights
-from gansignal.learning.samples import BOTH_NETWORKS
+from gansignal.learning.samples import DYING_DISCRIMINATOR
 from gansignal.learning.vectors import local_vectors, vectors_of
 
 # A unit's strength is the length of its input weights times the size of its output weight.
@@ -27,18 +27,17 @@ def renew(block: GanBlock, step: int) -> None:
     # The kernel's own networks are not passed in, or their scratch could no longer stay in registers.
     scratch = local_vectors(block.scratch.network_size, block.width)
     generator, discriminator = networks(block, scratch, scratch)
-    if block.data.renewals[block.data.first_bar + step] == BOTH_NETWORKS:
-        _renew_network(block, generator, GENERATOR, step, math.inf)
-        _renew_network(block, discriminator, DISCRIMINATOR, step, math.inf)
-    else:
-        _renew_network(block, discriminator, DISCRIMINATOR, step, DYING)
+    rescue = block.data.renewals[block.data.first_bar + step] == DYING_DISCRIMINATOR
+    if not rescue:
+        _renew_network(block, generator, GENERATOR, step, rescue)
+    _renew_network(block, discriminator, DISCRIMINATOR, step, rescue)
 
 
 @shared
-def _renew_network(block: GanBlock, net: Network, which: int, step: int, sound: float) -> None:
-    """A network is left alone if it has no decay, or a unit of the strength `sound`."""
+def _renew_network(block: GanBlock, net: Network, which: int, step: int, rescue: bool) -> None:
+    """A network without decay is left alone, and a rescue is only for one that is dying."""
     decay = vectors_of(block.settings.decays, block.width)[which]
-    weakest, top = if_positive(decay, _unit_to_renew(net, sound), -1.0), output_layer(net)
+    weakest, top = if_positive(decay, _unit_to_renew(net, rescue), -1.0), output_layer(net)
     for unit in range(net.units):
         chosen, weights = 0.5 - abs(weakest - unit), net.weights + layer_size(net.input_count, unit)
         if net.biased > 0:  # the output's bias takes over what the unit said of inputs at zero
@@ -51,10 +50,12 @@ def _renew_network(block: GanBlock, net: Network, which: int, step: int, sound: 
             coins.draw(block.settings.seeds, step, -1 - which, i, block.scratch.coins)
             fresh = fma(2.0, vectors_of(block.scratch.coins, block.width)[0], -1.0) / (1.0 * net.gain)
             weights[i] = if_positive(chosen, fresh, weights[i])
+        if rescue:  # a chance weight near zero would leave it as deaf to its candidate as it was
+            weights[net.input_count - 1] = if_positive(chosen, 1.0 / net.gain, weights[net.input_count - 1])
 
 
 @inline
-def _unit_to_renew(net: Network, sound: float) -> Lanes:
+def _unit_to_renew(net: Network, rescue: bool) -> Lanes:
     """The weakest unit's number, or -1."""
     top = output_layer(net)
     zero = 0.0 * top[0]
@@ -63,4 +64,4 @@ def _unit_to_renew(net: Network, sound: float) -> Lanes:
         strength = abs(top[unit]) * math.sqrt(squared_weights(net, unit, zero))
         weakest = if_positive(least - strength, unit, weakest)
         least, most = if_positive(least - strength, strength, least), max(most, strength)
-    return if_positive(sound - most, weakest, -1.0)
+    return if_positive(DYING - most, weakest, -1.0) if rescue else weakest

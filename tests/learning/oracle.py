@@ -210,7 +210,8 @@ def train_gan(closes, first, settings, columns=(), rescue_every=25):
             for key, network in [(-1, generator), (-2, discriminator)]:
                 if regular or (s.renew_every and rescue and network is discriminator):
                     bits = np.array([random_bits(step, key, i, s.seed) for i in range(width)])
-                    network.renew((bits + 0.5) / 2**22 - 1, only_if_dying=not regular)
+                    fresh = (bits + 0.5) / 2**22 - 1
+                    network.renew(fresh if regular else np.append(fresh[:-1], 1), only_if_dying=not regular)
             moves = f[t - size + 1 : t + 1]
             z_squared = moves.sum() ** 2 / (moves**2).sum()
             drift = moves.mean() * min(1, drift_sigmas**2 / z_squared)
