@@ -15,6 +15,7 @@ LEVELS = (
     f"A yes takes a p-value under {YES_LEVEL:g}, and borderline one under {BORDERLINE_LEVEL:g}. "
     "Each allows for everything that was tried."
 )
+_LEVELS_IN_PIPS, _NAMED_CHOICES = ("stop_pips", "target_pips"), ("schedule", "signal", "optimizer")
 _NONE_SHOWN = "No, not that these prices can show."
 _OTHER_PRICES = "Suspect the prices or the costs, and check it on another broker's."
 _CHECK_BARS = "Check those bars' prices."
@@ -140,16 +141,16 @@ def _which_matter(differences: Differences, forecasting: bool = False) -> str:
 
 def _values(axis: str, values: list[str]) -> str:
     """Some values of an axis, as a trader would say them. It never begins with a setting's name."""
-    if axis in ("stop_pips", "target_pips"):
+    if axis in _LEVELS_IN_PIPS:
         level = axis.removesuffix("_pips")
         return some(f"no {level}" if value == "0" else f"a {value}-pip {level}" for value in values)
-    if axis in ("schedule", "signal", "optimizer"):
+    if axis in _NAMED_CHOICES:
         return f"the {axis}s {some(values)}" if len(values) > 1 else f"the {values[0]} {axis}"
     return f"the values {some(values)} of {axis}" if len(values) > 1 else f"the value {values[0]} of {axis}"
 
 
 def _axis(name: str) -> str:
-    return f"the {name.removesuffix('_pips')}"
+    return f"the {name.removesuffix('_pips')}" if name in _LEVELS_IN_PIPS + _NAMED_CHOICES else name
 
 
 def _listed(names: list[str]) -> str:

@@ -29,7 +29,7 @@ def effects(series: np.ndarray, axes: Mapping[str, Axis]) -> dict[str, Contender
     design = np.hstack([_indicators(axis) for axis in pooled.values()])
     products = design.T @ design
     inverse = np.linalg.pinv(products, rcond=1e-9, hermitian=True)
-    fitted = (design @ inverse).T.astype(series.dtype) @ series
+    fitted = inverse @ (design.T.astype(series.dtype) @ series)
     ambiguity = np.eye(len(products)) - inverse @ products
 
     separable, start = {}, 0

@@ -80,6 +80,12 @@ def test_in_a_full_grid_an_axis_is_compared_by_its_means():
     np.testing.assert_allclose(fitted - fitted[0], means - means[0], atol=1e-12)
 
 
+def test_an_axis_that_changes_nothing_shows_no_difference_through_rounding():
+    axes = grid(real=range(40), idle=range(30))
+    series = np.float32(1 + noise(0, 40, 64))[axes["real"].places]
+    assert differences_of(series, axes).axes["idle"].p_value == 1
+
+
 def test_a_sampled_grid_does_not_credit_one_axis_with_anothers_effect():
     strong, idle = np.repeat([0, 1], 40), np.repeat([0, 1, 0, 1], [35, 5, 5, 35])
     axes = {"strong": Axis(["a", "b"], strong), "idle": Axis(["c", "d"], idle)}
