@@ -20,8 +20,8 @@ def test_a_closed_pipe_is_a_quiet_exit(spawn):
     os.close(reading)
     process = spawn("-m", "gansignal.backtest", "--signal", "momentum", stdout=writing)
     os.close(writing)
-    assert "Error" not in process.communicate()[1]
-    assert process.returncode == 141
+    assert "Error" not in process.stderr.read()
+    assert process.wait() == 141
 
 
 @pytest.mark.parametrize(
