@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from check_price_files import DAILY, Findings
+from check_price_files import DAILY
+from findings import Findings, report
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
@@ -64,7 +65,4 @@ def check_advisor(path: Path) -> Findings:
 if __name__ == "__main__":
     export = Path(sys.argv[1], "prices", DAILY).resolve()
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        findings = [*check_daily_job(export), *check_advisor(export)]
-    for sound, what in findings:
-        print("ok   " if sound else "FAULT", what)
-    sys.exit(not all(sound for sound, _ in findings))
+        report(check_daily_job(export), check_advisor(export))

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from check_price_files import Findings
+from findings import Findings, report
 
 sys.path.insert(0, str(Path(__file__).parent.parent))  # for the tests' way to replay a trade
 
@@ -81,11 +81,8 @@ def check_files(folder: Path) -> Findings:
 
 if __name__ == "__main__":
     shared = Path(sys.argv[1])
-    findings = [
-        *check_tester(shared / "accounts/tester_cases.md"),
-        *check_near_target(shared / "broker_daily"),
-        *check_files(shared / "files"),
-    ]
-    for sound, what in findings:
-        print("ok   " if sound else "FAULT", what)
-    sys.exit(not all(sound for sound, _ in findings))
+    report(
+        check_tester(shared / "accounts/tester_cases.md"),
+        check_near_target(shared / "broker_daily"),
+        check_files(shared / "files"),
+    )

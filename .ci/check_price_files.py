@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from findings import Findings, report
 
 from gansignal import Settings, run_backtest, run_sweep
 from gansignal.errors import InputError
@@ -43,8 +44,6 @@ COUNTED = {
 }
 # The rows that are rightly left out: those up to a negative price, and an unfinished minute.
 LEFT_OUT = {"negative_close.csv": ("first", 11), "ticks_same_stamp.txt": ("last", 1)}
-
-Findings = Iterator[tuple[bool, str]]
 
 
 def matches(bar: pd.Series, expected: dict) -> bool:
@@ -165,7 +164,7 @@ def expectations(folder: Path) -> Iterator[tuple[Path, dict]]:
         yield folder / name, expected
 
 
-def main(folder: Path) -> int:
+def main(folder: Path) -> None:
     exports, faulty = folder / "prices", folder / "files"
     checks = [
         *(check_export(*expected) for expected in expectations(exports)),
@@ -174,17 +173,8 @@ def main(folder: Path) -> int:
         *(check_fault(*expected) for expected in expectations(faulty)),
         check_figures(faulty),
     ]
-    faults = 0
-    for check in checks:
-        try:
-            findings = list(check)
-        except InputError as error:
-            findings = [(False, str(error))]
-        for passed, finding in findings:
-            print("ok   " if passed else "FAULT", finding)
-            faults += not passed
-    return 1 if faults else 0
+    report(*checks)
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)

@@ -4,7 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from check_price_files import DAILY, FOUR_HOURLY, YAHOO, Findings
+from check_price_files import DAILY, FOUR_HOURLY, YAHOO
+from findings import Findings, report
 
 from gansignal import FitSettings, Settings, compute_votes, run_backtest, run_fit
 
@@ -40,7 +41,4 @@ def check_airfoil(path: str) -> Findings:
 
 
 if __name__ == "__main__":
-    findings = [*check_prices(Path(sys.argv[1])), *check_airfoil(sys.argv[2])]
-    for sound, what in findings:
-        print("ok   " if sound else "FAULT", what)
-    sys.exit(not all(sound for sound, _ in findings))
+    report(check_prices(Path(sys.argv[1])), check_airfoil(sys.argv[2]))

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from check_price_files import Findings
+from findings import Findings, report
 
 from gansignal import Settings, run_sweep
 
@@ -46,11 +46,8 @@ def check_known_edge() -> Findings:
 
 if __name__ == "__main__":
     shared = Path(sys.argv[1])
-    findings = [
-        *check_tight_targets(shared / "broker_daily"),
-        *check_bad_ticks(shared / "files" / "walk_with_bad_ticks.csv"),
-        *check_known_edge(),
-    ]
-    for sound, what in findings:
-        print("ok   " if sound else "FAULT", what)
-    sys.exit(not all(sound for sound, _ in findings))
+    report(
+        check_tight_targets(shared / "broker_daily"),
+        check_bad_ticks(shared / "files" / "walk_with_bad_ticks.csv"),
+        check_known_edge(),
+    )
