@@ -5,15 +5,15 @@ and the rule's two accumulators.
 """
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gansignal import optimizers
 from gansignal.compiler import inline, shared
 from gansignal.learning.lanes import Lanes, fma
+from gansignal.learning.layers import layer_size
 from gansignal.learning.vectors import Vectors
-
-Descent = Callable[[int, Vectors, np.ndarray, Lanes, Lanes, int], None]
 
 STATE_PARTS = 4
 HUGE = 100  # a mean size of weight past which a training has diverged; sound ones stay near 1
@@ -31,33 +31,69 @@ def optimizer_index(name: str) -> int:
     return list(optimizers.OPTIMIZERS).index(name)
 
 
+class Step(NamedTuple):
+    """What one update of a network takes, besides its gradient."""
+
+    optimizer: int
+    size: int  # the network's parameters
+    rate: Lanes
+    decay: Lanes
+    count: int  # of its updates, this one included
+
+
+def _with_rule(
+    index: int, rule: optimizers.Rule, others: tuple[Callable, Callable]
+) -> tuple[Callable, Callable]:
+    """Each rule gets loops of its own, so that one kernel serves them all and the choice costs nothing."""
+    inline(rule)
+    other_batch, other_sample = others
+
+    def move(step: Step, parameter: Vectors, gradient: Lanes) -> None:
+        first, second = parameter + 2 * step.size, parameter + 3 * step.size
+        direction, first[0], second[0] = rule(gradient, first[0], second[0], step.count)
+        parameter[0] = fma(-step.rate, direction, parameter[0])
+
+    def on_batch(step: Step, state: Vectors, mask: np.ndarray) -> None:
+        if step.optimizer != index:
+            other_batch(step, state, mask)
+            return
+        for i in range(step.size):
+            move(step, state + i, fma(step.decay * mask[i], state[i], state[step.size + i]))
+            state[step.size + i] = 0.0
+
+    def on_sample(
+        step: Step,
+        layer: Vectors,
+        errors: Vectors,
+        units: int,
+        inputs: Vectors,
+        input_count: int,
+        biased: int,
+    ) -> None:
+        if step.optimizer != index:
+            other_sample(step, layer, errors, units, inputs, input_count, biased)
+            return
+        for unit in range(units):
+            row, error = layer + layer_size(input_count, unit), errors[unit]
+            for i in range(input_count):
+                move(step, row + i, fma(step.decay, row[i], error * inputs[i]))
+            if biased > 0:
+                move(step, row + input_count, error)
+
+    for function in (move, on_batch, on_sample):
+        function.__qualname__ = f"{function.__name__}_{rule.__name__}"
+    inline(move)
+    return shared(on_batch), shared(on_sample)
+
+
 @inline
-def _no_rule(optimizer: int, state: Vectors, mask: np.ndarray, rate: Lanes, decay: Lanes, count: int) -> None:
+def _no_rule(step: Step, *_: Any) -> None:
     pass
 
 
-def _with_rule(index: int, rule: optimizers.Rule, otherwise: Descent) -> Descent:
-    """Each rule gets a loop of its own, so that one kernel serves them all and the choice costs nothing."""
-    inline(rule)
-
-    def descend(
-        optimizer: int, state: Vectors, mask: np.ndarray, rate: Lanes, decay: Lanes, count: int
-    ) -> None:
-        if optimizer != index:
-            otherwise(optimizer, state, mask, rate, decay, count)
-            return
-        size = len(mask)
-        gradients, first, second = state + size, state + 2 * size, state + 3 * size
-        for i in range(size):
-            gradient = fma(decay * mask[i], state[i], gradients[i])
-            direction, first[i], second[i] = rule(gradient, first[i], second[i], count)
-            state[i] = fma(-rate, direction, state[i])
-            gradients[i] = 0.0
-
-    descend.__qualname__ = f"descend_{rule.__name__}"
-    return shared(descend)
-
-
-descend: Descent = _no_rule
+descend: Callable[..., None] = _no_rule
+"""Update a network by the gradient summed in its state, and clear that. `mask` is 1 where decay applies."""
+descend_layer: Callable[..., None] = _no_rule
+"""Update a layer by one sample's gradient. The products then fill the waits for the rule's root."""
 for _index, _optimizer in enumerate(optimizers.OPTIMIZERS.values()):
-    descend = _with_rule(_index, _optimizer.rule, descend)
+    descend, descend_layer = _with_rule(_index, _optimizer.rule, (descend, descend_layer))

@@ -7,7 +7,7 @@ import numpy as np
 from gansignal.compiler import inline
 from gansignal.learning import coins
 from gansignal.learning.activations import logistic, softplus
-from gansignal.learning.descent import descend
+from gansignal.learning.descent import Step, descend
 from gansignal.learning.gan_block import (
     DISCRIMINATOR,
     DISCRIMINATOR_LOSS,
@@ -23,6 +23,7 @@ from gansignal.learning.network import (
     Network,
     backward,
     candidate_slope,
+    descend_on_sample,
     forward,
     set_candidate,
     set_context,
@@ -163,17 +164,25 @@ def _train_generator(block: GanBlock, net: Network, epoch: Epoch, first: int, co
 
 @inline
 def _learn(block: GanBlock, net: Network, which: int, rate: Lanes, error: Lanes, weight: Lanes) -> None:
+    """A batch of one needs no sum of gradients, and is learned here and now."""
     if block.settings.direct > 0:
         decay = vectors_of(block.settings.decays, block.width)[which]
         backward(net, error * (weight * -rate), net.weights, 1.0 - rate * decay)
+    elif block.settings.batch_size == 1:
+        descend_on_sample(net, error * weight, _next_step(block, which, rate))
     else:
         backward(net, error * weight, net.weights + len(block.settings.weight_mask), 1.0)
 
 
 @inline
 def _update(block: GanBlock, net: Network, which: int, rate: Lanes) -> None:
+    if block.settings.direct == 0 and block.settings.batch_size > 1:
+        descend(_next_step(block, which, rate), net.weights, block.settings.weight_mask)
+
+
+@inline
+def _next_step(block: GanBlock, which: int, rate: Lanes) -> Step:
     settings, updates = block.settings, block.state.updates
-    if settings.direct == 0:
-        updates[which] += 1
-        decay = vectors_of(settings.decays, block.width)[which]
-        descend(settings.optimizer, net.weights, settings.weight_mask, rate, decay, updates[which])
+    updates[which] += 1
+    decay = vectors_of(settings.decays, block.width)[which]
+    return Step(settings.optimizer, len(settings.weight_mask), rate, decay, updates[which])

@@ -7,6 +7,7 @@ import numpy as np
 
 from gansignal.compiler import inline
 from gansignal.learning.activations import exp_minus_abs, softplus_from
+from gansignal.learning.descent import Step, descend_layer
 from gansignal.learning.lanes import Lanes, fma
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
 from gansignal.learning.vectors import Vectors
@@ -99,6 +100,16 @@ def backward(net: Network, error: Lanes, target: Vectors, keep: Lanes) -> None:
     pass_back(net.weights + top, net.output, 1, net.slopes, net.units)
     add_gradient(target + top, keep, net.output, 1, net.hidden, net.units, net.biased)
     add_gradient(target, keep, net.slopes, net.units, net.inputs, net.input_count, net.biased)
+
+
+@inline
+def descend_on_sample(net: Network, error: Lanes, step: Step) -> None:
+    """Like `backward`, with the gradient going straight to the optimizer."""
+    top, units = output_layer(net), 0 + net.units  # not Fixed, or each rule's loops would be unrolled
+    net.output[0] = error
+    pass_back(top, net.output, 1, net.slopes, net.units)
+    descend_layer(step, top, net.output, np.int64(1), net.hidden, units, net.biased)
+    descend_layer(step, net.weights, net.slopes, units, net.inputs, 0 + net.input_count, net.biased)
 
 
 @inline

@@ -6,7 +6,7 @@ import numpy as np
 
 from gansignal.compiler import inline
 from gansignal.learning.activations import relu, sigmoid, softplus, tanh
-from gansignal.learning.descent import descend
+from gansignal.learning.descent import Step, descend
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.lanes import Lanes, fma, pool
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
@@ -56,7 +56,8 @@ def learn(
             for parameter in range(len(block.weight_mask) * block.pooled):
                 gradient[parameter] = pool(gradient[parameter])
             updates = epoch * ((len(order) + size - 1) // size) + batch + 1
-            descend(block.optimizer, state, block.weight_mask, zero + rate, zero, updates)
+            step = Step(block.optimizer, len(block.weight_mask), zero + rate, zero, updates)
+            descend(step, state, block.weight_mask)
     swap_float_mode(float_mode)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gansignal.learning import activations
-from gansignal.learning.descent import descend, first_descent_state, optimizer_index
+from gansignal.learning.descent import Step, descend, first_descent_state, optimizer_index
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.vectors import aligned_zeros, in_lanes, vectors_of
 from gansignal.optimizers import OPTIMIZERS
@@ -19,7 +19,7 @@ WIDTH = Fixed(8)
 @numba.njit
 def step(optimizer, state, mask, rate, count, width):
     rates = vectors_of(rate, width)
-    descend(optimizer, vectors_of(state, width), mask, rates[0], 0.0 * rates[0], count)
+    descend(Step(optimizer, len(mask), rates[0], 0.0 * rates[0], count), vectors_of(state, width), mask)
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
