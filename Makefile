@@ -18,7 +18,8 @@ lint: .venv/.dev
 
 # A missed target fails its benchmark, and the rest still run.
 benchmarks: .venv/.benchmarks
-	status=0; for name in training sweeping verdict commands features loading voting learning calibration; do \
+	status=0; for name in training "training --avx2" sweeping verdict commands features loading voting \
+		learning slow_edges history calibration; do \
 		$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 .venv/.run: pyproject.toml | $(BIN)/python

@@ -3,16 +3,17 @@
 import platform
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
+_FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
 
-# A narrow block fills one register. A wide one fills several, so that their latencies overlap.
-NARROW = 16 if _X86 and binding.get_host_cpu_features().get("avx512f") else 8
-WIDE = 32
+# A narrow block fills one register. A wide one fills two, so that their latencies overlap; more would spill.
+NARROW = 16 if "+avx512f" in _FEATURES.split(",") else 8
+WIDE = 2 * NARROW
 
 FLUSH_DENORMALS = 0x9FC0  # x86's default control word, with flush-to-zero and denormals-are-zero
 

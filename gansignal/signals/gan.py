@@ -11,7 +11,6 @@ import numpy as np
 from gansignal.learning.ensembles import Checkpoint, Ensemble, different_trainings, train_ensembles
 from gansignal.learning.gan import Outputs, Record, joined, sliced
 from gansignal.learning.gan_state import GanState
-from gansignal.learning.processor import WIDE
 from gansignal.learning.samples import training_data
 from gansignal.learning.training import Recipe, Training
 from gansignal.markets.market import Market
@@ -25,7 +24,8 @@ from gansignal.signals.veto import votes_of
 from gansignal.signals.votes import Votes
 
 RIVALS = ("momentum", "average", "ridge")
-_FREE_LANES = 16  # a constant, not this processor's width, so that every machine gives the same estimate
+# Constants, not this processor's widths, so that every machine makes the same batches and estimates.
+_FREE_LANES, _LANES_IN_A_BATCH = 16, 32
 _SECONDS_A_WEIGHT = 2e-10  # for one step of one lane
 
 
@@ -97,17 +97,17 @@ class Gan(Signal):
 
     @classmethod
     def batches(cls, signals: Sequence[Self]) -> Iterator[list[Self]]:
-        """Each fills the lanes of a wide block. Signals that differ only in their veto share lanes."""
+        """Each fills the lanes of the widest block. Signals that differ only in their veto share lanes."""
         for alike in _alike(signals):
             by_members: dict[Ensemble, list[Self]] = {}
             for signal in alike:
                 by_members.setdefault(signal.members, []).append(signal)
             batch: list[Self] = []
-            free = WIDE
+            free = _LANES_IN_A_BATCH
             for members, sharing in by_members.items():
                 if batch and free < len(members):
                     yield batch
-                    batch, free = [], WIDE
+                    batch, free = [], _LANES_IN_A_BATCH
                 batch, free = batch + sharing, free - len(members)
             yield batch
 
