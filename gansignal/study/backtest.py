@@ -24,6 +24,7 @@ from gansignal.trading.terms import Terms, terms_for
 
 OTHER_SEEDS = 7
 _SPARE_SECONDS = 1  # what other seeds may add
+_MOST_BARS_FOR_THE_BROKER = 3000  # past this the plain rule takes the ledger, which trades alike
 _BYTES_A_BAR = 250  # that a run's votes, equity and orders take
 
 
@@ -114,11 +115,9 @@ def _run(
     strategy: type[VoteStrategy] | None,
     tried: int,
 ) -> Run:
-    """One market goes through backtesting.py. Several take the ledger, which trades alike, unless a user's
-    strategy needs the former.
-    """
     votes, *other_seeds = by_seed
-    rules = strategy or (VoteStrategy if len(accounts) == 1 else None)
+    bars = tried * sum(len(account.market.times) for account in accounts)
+    rules = strategy or (VoteStrategy if bars <= _MOST_BARS_FOR_THE_BROKER else None)
     parts = [
         trade_one(market, cast, terms, rules) for (market, terms), cast in zip(accounts, votes, strict=True)
     ]
