@@ -26,7 +26,7 @@ from gansignal.signals.votes import Votes
 RIVALS = ("momentum", "average", "ridge")
 # Constants, not this processor's widths, so that every machine makes the same batches and estimates.
 _FREE_LANES, _LANES_IN_A_BATCH = 16, 32
-_SECONDS_A_WEIGHT = 2e-10  # for one step of one lane
+_SECONDS_A_WEIGHT = 3e-10  # for one step of one lane
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from gansignal.trading.strategy_file import fingerprint
 from gansignal.trading.terms import Terms, terms_for
 
 OTHER_SEEDS = 7
-_SPARE_SECONDS = 1  # what other seeds may add
+_SPARE_SECONDS = 1.5  # what other seeds may add
 _MOST_BARS_FOR_THE_BROKER = 3000  # past this the plain rule takes the ledger, which trades alike
 _BYTES_A_BAR = 250  # that a run's votes, equity and orders take
 
