@@ -37,7 +37,15 @@ def score(
     for cast in votes:
         table = cast.table(market.times)
         for row in terms:
-            traded = trade(market, table, Terms.from_row(row), strategy, tick, check_look_ahead=not accounts)
+            traded = trade(
+                market,
+                table,
+                Terms.from_row(row),
+                strategy,
+                tick,
+                check_look_ahead=not accounts,
+                list_orders=False,
+            )
             accounts.append(traded.account)
             if notes is not None:
                 notes += [note for note in traded.strategy_notes if note not in notes]

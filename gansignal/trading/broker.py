@@ -140,6 +140,8 @@ class Broker(engine._Broker):
                 self._fill(order, price, self._last_quote.close)
             elif order.parent_trade in self.trades:
                 self._close(order.parent_trade, abs(order.size), price)
+        if not self.orders:  # stops and targets are orders too
+            return
         for trade in list(self.trades):
             self._apply_levels(trade, self._range_for(-trade.size))
         for order in self.pending_entries():

@@ -40,6 +40,7 @@ def trade(
     tick: Tick = ignore,
     *,
     check_look_ahead: bool = True,
+    list_orders: bool = True,
 ) -> Traded:
     """`votes` has a row for each bar of the period. Its columns reach the strategy beside the prices."""
     with _ONE_AT_A_TIME, blamed_on(strategy), np.errstate(invalid="ignore"):
@@ -50,7 +51,7 @@ def trade(
         if check_look_ahead:
             session.refuse_look_ahead()
         with warnings.catch_warnings(record=True, action="always") as caught, _class_state_kept(strategy):
-            broker = session.run(tick)
+            broker = session.run(tick, list_orders)
 
     said = dict.fromkeys(
         " ".join(str(warning.message).split())
@@ -62,7 +63,7 @@ def trade(
         warned.append(f"{strategy.__name__} gave more warnings than these.")
     trades = as_array(TradeRecord, broker.close_books(still_open=True))
     after_ruin = [OrderRecord()] * (len(votes) - len(broker.order_records))
-    orders = as_array(OrderRecord, broker.order_records + after_ruin)
+    orders = as_array(OrderRecord, broker.order_records + after_ruin if list_orders else [])
     account = Accounts.of(broker.equities[None], as_array(Totals, [broker.totals]))
     return Traded(market, terms, account, trades, orders, [*session.notes, *sorted(broker.notes), *warned])
 
@@ -114,7 +115,7 @@ class _Session:
             with warnings.catch_warnings(action="ignore"):
                 indicators.refuse_look_ahead(prepared_on(None), prepared_on, self.history)
 
-    def run(self, tick: Tick) -> Broker:
+    def run(self, tick: Tick, list_orders: bool) -> Broker:
         strategy = self.prepared()
         broker, data, holders = strategy._broker, strategy.data, indicators.holders_of(strategy)
         ready = indicators.first_ready_bar(strategy)
@@ -139,7 +140,8 @@ class _Session:
                 raise InputError(
                     f"{self.kind.__name__}'s stop or limit order {needs_highs_and_lows(self.market.prices)}"
                 )
-            record_orders(broker)
+            if list_orders:
+                record_orders(broker)
             tick(0)
         self._review_size(broker)
         return broker
