@@ -11,7 +11,7 @@ _FEWEST_LISTED = 500
 
 
 def results(result: BacktestResult) -> Table:
-    columns = _main_columns(result, result.heading.title())
+    columns = _main_columns(result, result.heading.title(), result.settings.cash)
     rows = result.table.reset_index(names="name")
     if (count := len(result.markets)) > 1:
         columns.append(Column("gaining", f"Gains in,\nof {count}", formats.count))
@@ -31,7 +31,7 @@ def gaining_markets(result: BacktestResult) -> pd.Series:
 
 def market_table(result: BacktestResult, run: Run) -> Table:
     rows = pd.DataFrame({"name": part.market.prices.name} | part.figures for part in run.parts)
-    return _with_statuses(_main_columns(result, "Market"), rows)
+    return _with_statuses(_main_columns(result, "Market", result.settings.cash / len(result.markets)), rows)
 
 
 def market_heatmap(result: BacktestResult) -> Table:
@@ -39,8 +39,7 @@ def market_heatmap(result: BacktestResult) -> Table:
     return Table.heatmap(returns, "Market", formats.signed_percent)
 
 
-def _main_columns(result: BacktestResult, first: str) -> list[Column]:
-    cash = result.settings.cash / len(result.markets)
+def _main_columns(result: BacktestResult, first: str, cash: float) -> list[Column]:
     return [
         Column("name", first),
         Column("net_profit", formats.profit_label(result.markets), formats.money(cash, "+")),

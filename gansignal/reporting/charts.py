@@ -17,7 +17,7 @@ def _lines(
     x: np.ndarray, curves: Mapping[str, Sequence[float]] | pd.DataFrame, style: str = ""
 ) -> list[Line]:
     return [
-        Line(name, x, np.asarray(y, float), f"colour{i % _COLOURS} {style}")
+        Line(name, x, np.asarray(y, float), f"colour{i % _COLOURS} {style if len(x) > 1 else 'dots'}")
         for i, (name, y) in enumerate(curves.items())
     ]
 
