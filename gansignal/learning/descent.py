@@ -38,7 +38,7 @@ class Step(NamedTuple):
     size: int  # the network's parameters
     rate: Lanes
     decay: Lanes
-    count: int  # of its updates, this one included
+    updates: int  # how many it has had, this one included
 
 
 def _with_rule(
@@ -50,7 +50,7 @@ def _with_rule(
 
     def move(step: Step, parameter: Vectors, gradient: Lanes) -> None:
         first, second = parameter + 2 * step.size, parameter + 3 * step.size
-        direction, first[0], second[0] = rule(gradient, first[0], second[0], step.count)
+        direction, first[0], second[0] = rule(gradient, first[0], second[0], step.updates)
         parameter[0] = fma(-step.rate, direction, parameter[0])
 
     def on_batch(step: Step, state: Vectors, mask: np.ndarray) -> None:

@@ -50,7 +50,7 @@ def read_numeric_table(
 
 
 def _column(cells: pd.Series, name: str, decimal: str, sheet: Sheet) -> pd.Series:
-    if not is_mostly_numbers(cells, decimal):
+    if cells.isna().all() or not is_mostly_numbers(cells, decimal):
         return cells
     numbers = to_numbers(cells, decimal)
     for line, flaw in number_flaws(numbers, cells, decimal, f"column {name!r}").items():

@@ -48,12 +48,19 @@ def test_the_order_of_the_columns_changes_nothing():
 @pytest.mark.parametrize("in_a_file", [False, True])
 def test_dates_text_and_row_numbers_are_left_out_so_sorted_noise_is_not_fitted(in_a_file):
     noise = pd.DataFrame(RANDOM.normal(size=(300, 3)), columns=["y", 2019, "spare"]).sort_values("y")
-    table = noise.assign(ID=range(1000, 1600, 2), day=pd.date_range("2020", periods=300), city="Oslo")
+    table = noise.assign(
+        ID=range(1000, 1600, 2), day=pd.date_range("2020", periods=300), city="Oslo", note=np.nan
+    )
     table.to_csv("table.csv", index=False)
     source = "table.csv" if in_a_file else table
     result = run_fit(source, FitSettings(target="y", exclude="Spare", epochs=20))
     assert result.inputs == ["2019"]
-    assert result.left_out == {"city": "dates or text", "day": "dates or text", "ID": "row numbers"}
+    assert result.left_out == {
+        "city": "dates or text",
+        "day": "dates or text",
+        "ID": "row numbers",
+        "note": "empty",
+    }
     assert result.table["r2_test"].max() < 0.05
     assert "'ID' (row numbers)" in repr(result)
     assert run_fit(source, FitSettings(target="y", include="ID", epochs=20)).table["r2_test"].max() > 0.8
