@@ -35,7 +35,7 @@ def starting(card: Scorecard, folder: Path) -> None:
     own, imports = fastest(
         main_job, lambda: python("-c", "import numba, backtesting, matplotlib.pyplot"), rounds=10
     )
-    card.at_most(f"one schedule in {own:.2f} s, over {imports:.2f} s of imports", own / imports, 2)
+    card.at_most(f"one schedule in {own:.2f} s, over {imports:.2f} s of imports", own / imports, 1.5)
     cold = seconds(command("backtest", "--schedule", "cosine", NUMBA_CACHE_DIR=str(folder / "cache")))
     card.at_most("seconds of compiling in a first run", cold - own, 20)
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Method = Callable[[Job, Tick], Appraisal]
 
 # In bars traded. A job's equity stays in the cache, and a block takes about a tenth of a second.
-_JOB_BARS, _BLOCK_BARS, _STRATEGY_BARS = 250_000, 2_000_000, 8000
+_JOB_BARS, _BLOCK_BARS, _STRATEGY_BARS = 250_000, 2_000_000, 2000
 
 
 class Scores(NamedTuple):
