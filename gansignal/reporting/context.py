@@ -1,13 +1,11 @@
 """What every result says of its prices and its costs."""
 
-import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gansignal.markets.conversion import fixings
 from gansignal.markets.interest import MARKUP_PCT, has_rates, policy_rates
@@ -15,24 +13,22 @@ from gansignal.markets.market import Market
 from gansignal.reporting import formats
 from gansignal.settings import TradingSettings
 from gansignal.settings.trading import DEFAULT_SPREAD_BPS
+from gansignal.study.findings import said_once
+from gansignal.study.portfolio import calendar_of
 from gansignal.trading.terms import BASIS_POINT
-
-Markets = Market | Sequence[Market]
 
 _MOST_NAMED = 3
 _FIXINGS_LAST = np.timedelta64(7, "D")  # over a weekend and a holiday
 
 
-def headline(markets: Markets) -> str:
-    markets = _listed(markets)
-    times = functools.reduce(pd.DatetimeIndex.union, (market.times for market in markets))
+def headline(markets: Sequence[Market]) -> str:
+    times = calendar_of(markets)
     first, last = times[[0, -1]].strftime(formats.time_pattern(times))
     return f"{_named([market.prices.name for market in markets])}, {first} to {last}, {len(times):,} bars"
 
 
-def price_notes(markets: Markets) -> list[str]:
+def price_notes(markets: Sequence[Market]) -> list[str]:
     """Of several markets, the origins and the repairs are summed up."""
-    markets = _listed(markets)
     origins = list(dict.fromkeys(market.prices.origin for market in markets))
     if len(origins) > _MOST_NAMED:
         origins = [f"{origins[0]} The other {len(markets) - 1:,} markets are listed by --json."]
@@ -45,9 +41,10 @@ def price_notes(markets: Markets) -> list[str]:
     return [*origins, *([f"Repairs: {repairs}."] if repairs else []), *notes]
 
 
-def cost_notes(markets: Markets, settings: TradingSettings, varied: Collection[str] = ()) -> list[str]:
+def cost_notes(
+    markets: Sequence[Market], settings: TradingSettings, varied: Collection[str] = ()
+) -> list[str]:
     """Which spread, commission, swap and rate were used. `varied` names the axes of a sweep."""
-    markets = _listed(markets)
     costs = _Costs(settings, varied, alone=len(markets) == 1)
     summary = [
         *by_market(markets, lambda market: [f"Spread: {costs.spread(market)}."]),
@@ -168,19 +165,10 @@ def _caveats(market: Market, currency: str | None, costs: _Costs) -> Iterator[st
         yield "Profits are indicative: with closes only, orders fill at a price that nobody could deal at."
 
 
-def _listed(markets: Markets) -> Sequence[Market]:
-    return [markets] if isinstance(markets, Market) else markets
-
-
 def by_market(markets: Sequence[Market], notes_of: Callable[[Market], Iterable[str]]) -> list[str]:
     """Each note once, with the markets that it is about, unless that is all of them."""
-    names = defaultdict(list)
-    for market in markets:
-        for note in notes_of(market):
-            names[note].append(market.prices.name)
-    return [
-        note if len(about) == len(markets) else f"[{_named(about)}] {note}" for note, about in names.items()
-    ]
+    notes = {market.prices.name: notes_of(market) for market in markets}
+    return said_once(notes, lambda names: f"[{_named(names)}]")
 
 
 def _named(names: list[str]) -> str:

@@ -29,13 +29,6 @@ def config(result: SweepResult) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in left_out} | {"vary": grid.vary}
 
 
-def in_force(result: SweepResult) -> dict[str, Any]:
-    """To be read, not repeated: with the defaults that come with the inputs, unless those are varied."""
-    values = config(result)
-    filled = {} if "inputs" in result.grid.vary else _base(result).in_force()
-    return {name: filled.get(name, value) for name, value in values.items()}
-
-
 def sweep_command(result: SweepResult) -> str:
     words = []
     for name, values in result.grid.vary.items():

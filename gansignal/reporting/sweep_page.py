@@ -42,7 +42,7 @@ def page(result: SweepResult) -> str:
         years=_year_section(result),
         rows=rows,
         vote_command=commands.best_vote_command(result) if findings.is_worth_following(result) else None,
-        settings={name: value for name, value in commands.in_force(result).items() if name != "vary"},
+        settings={name: value for name, value in commands.config(result).items() if name != "vary"},
         command=commands.sweep_command(result),
     )
 

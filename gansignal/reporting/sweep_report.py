@@ -74,7 +74,7 @@ def summary(result: SweepResult) -> str:
         ]
     return files.summary_json(
         "sweep",
-        commands.in_force(result),
+        commands.config(result),
         data=portfolio.describe(result.markets),
         run_count=len(result.runs),
         **conclusions(result),

@@ -54,7 +54,7 @@ class VoteReport:
             *(["", *_vote_lines(first)] if alone else []),
             *(wording.record_parts(self.record, first) if self.record else []),
             "",
-            f"{context.headline(first.market) if alone else f'{len(markets)} markets'}, {signal}",
+            f"{context.headline([first.market]) if alone else f'{len(markets)} markets'}, {signal}",
             *self._each(wording.clock_sentences),
             *context.price_notes(markets),
             *(context.cost_notes(markets, first.settings) if self.record else []),

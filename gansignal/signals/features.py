@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
+from gansignal.markets.clock import written
 from gansignal.markets.columns import find_roles
 from gansignal.markets.market import Market
 
@@ -47,14 +48,14 @@ def _checked_numbers(column: pd.Series, market: Market) -> pd.Series:
     values = pd.to_numeric(column, errors="coerce").astype(float)
     if (unusable := column[column.notna() & ~np.isfinite(values)]).size:
         raise InputError(
-            f"{subject} holds {str(unusable.iloc[0])!r} at {_written(unusable.index[0])}. "
+            f"{subject} holds {str(unusable.iloc[0])!r} at {written(unusable.index[0])}. "
             "Write a number in every row, or leave it out of features."
         )
     if values.isna().all():
         raise InputError(f"{subject} is empty up to the period's end. Fill it, or leave it out of features.")
     if (gaps := values.index[values.isna() & values.notna().cummax()]).size:
         raise InputError(
-            f"{subject} has no value at {len(gaps):,} of its bars, first at {_written(gaps[0])}. "
+            f"{subject} has no value at {len(gaps):,} of its bars, first at {written(gaps[0])}. "
             "Fill each gap with the value before it, never with a later one."
         )
     if values.min() == values.max():
@@ -63,7 +64,3 @@ def _checked_numbers(column: pd.Series, market: Market) -> pd.Series:
             "Leave it out of features."
         )
     return values
-
-
-def _written(time: pd.Timestamp) -> str:
-    return str(time).removesuffix(" 00:00:00")

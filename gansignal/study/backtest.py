@@ -121,13 +121,15 @@ def _run(
     parts = [
         trade_one(market, cast, terms, rules) for (market, terms), cast in zip(accounts, votes, strict=True)
     ]
-    late = [cast.delayed(1) for cast in votes]
+    filled_late = None
+    if not signal.checked_for_look_ahead:
+        filled_late = _profit(accounts, [cast.delayed(1) for cast in votes], strategy)
     return Run(
         **vars(Outcome.of(signal.label, [account.market for account in accounts], parts, tried)),
         signal=signal,
         cast=votes,
         other_seeds=[_profit(accounts, cast, strategy) for cast in other_seeds],
-        filled_late=None if signal.checked_for_look_ahead else _profit(accounts, late, strategy),
+        filled_late=filled_late,
     )
 
 

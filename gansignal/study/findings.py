@@ -1,6 +1,6 @@
 """What a backtest found, in sentences. Bad news comes first."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,13 +50,17 @@ def remarks(result: "BacktestResult") -> list[str]:
     return said + said_once(notes)
 
 
-def said_once(notes: Mapping[str, Sequence[str]]) -> list[str]:
+def said_once(
+    notes: Mapping[str, Iterable[str]], heading: Callable[[list[str]], str] = lambda names: f"{some(names)}:"
+) -> list[str]:
     """Each different note, after the names of those that have it, unless all do."""
     holders: dict[str, list[str]] = {}
     for name, its_notes in notes.items():
         for note in its_notes:
             holders.setdefault(note, []).append(name)
-    return [note if len(names) == len(notes) else f"{some(names)}: {note}" for note, names in holders.items()]
+    return [
+        note if len(names) == len(notes) else f"{heading(names)} {note}" for note, names in holders.items()
+    ]
 
 
 def divergence(diverged: Mapping[str, str], tried: int) -> str:

@@ -53,7 +53,7 @@ DIPPING = BARS.assign(Open=BARS["Close"].shift().bfill() - 0.03)
     ],
 )
 def test_the_notes_say_which_costs_were_used(bars, facts, settings, words):
-    assert words in " ".join(cost_notes(market_of(bars, **facts), Settings(**settings)))
+    assert words in " ".join(cost_notes([market_of(bars, **facts)], Settings(**settings)))
 
 
 def test_of_several_markets_each_note_comes_once_with_those_that_it_is_about():
