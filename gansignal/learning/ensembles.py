@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.learning.gan import Outputs, joined, sliced, train
-from gansignal.learning.gan_state import GanState, first_state
 from gansignal.learning.samples import TrainingData
-from gansignal.learning.training import Training
+from gansignal.learning.training import GanState, Training, first_state
 from gansignal.parallel import Tick, ignore, part_of
 
 Ensemble = tuple[Training, ...]

@@ -9,10 +9,9 @@ from gansignal.compiler import kernel
 from gansignal.learning.descent import HUGE
 from gansignal.learning.gan_block import READINGS, GanBlock, gan_block
 from gansignal.learning.gan_kernel import advance
-from gansignal.learning.gan_state import GanState
 from gansignal.learning.processor import NARROW, WIDE
 from gansignal.learning.samples import TrainingData
-from gansignal.learning.training import Training
+from gansignal.learning.training import GanState, Training
 from gansignal.learning.vectors import aligned_zeros, out_of_lanes
 from gansignal.parallel import Tick, core_count, ignore, on_threads, part_of
 

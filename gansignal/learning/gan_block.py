@@ -8,11 +8,10 @@ import numpy as np
 from gansignal.compiler import inline
 from gansignal.learning.descent import optimizer_index
 from gansignal.learning.fixed import Fixed
-from gansignal.learning.gan_state import GanState, network_mask
 from gansignal.learning.network import Network, Shape, network, scratch_size
 from gansignal.learning.processor import block_width
 from gansignal.learning.samples import TrainingData
-from gansignal.learning.training import Training
+from gansignal.learning.training import GanState, Training, network_mask
 from gansignal.learning.vectors import Vectors, aligned_zeros, in_lanes, vectors_of
 from gansignal.settings.model import MAX_FEATURES, MAX_HIDDEN, MAX_LAGS, ModelSettings
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from gansignal.learning.ensembles import Checkpoint, Ensemble, different_trainings, train_ensembles
 from gansignal.learning.gan import Outputs, Record, joined, sliced
-from gansignal.learning.gan_state import GanState
 from gansignal.learning.samples import training_data
-from gansignal.learning.training import Recipe, Training
+from gansignal.learning.training import GanState, Recipe, Training
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import ModelSettings, Settings

@@ -1,8 +1,5 @@
-"""Votes that a user makes: a function of the bars, a Series, or a column of the price file."""
+"""Reads the votes that a user gives, in a Series or in a column of the price file, onto a market's bars."""
 
-import contextlib
-import dataclasses
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,66 +9,11 @@ from gansignal.errors import InputError
 from gansignal.markets.clock import written
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
-from gansignal.settings.own import Own
 from gansignal.signals.signal import SIGNALS, Signal
 from gansignal.signals.votes import FULL_VOTE, Votes
-from gansignal.user_code import blamed_on_file, first_bar_that_looks_ahead
 
-_UNCHECKED = "Ready-made votes cannot be checked for look-ahead: each must be known at its own bar's close."
+NOT_CHECKED = "Ready-made votes cannot be checked for look-ahead: each must be known at its own bar's close."
 _SCALED = "The votes all lie within 1, so they were multiplied by 100."
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class UsersSignal(Signal):
-    origin: str | Own  # a file, or an object from Python
-    source: Any = dataclasses.field(compare=False, repr=False)
-
-    @property
-    def identity(self) -> None:
-        return None
-
-    def blamed(self) -> contextlib.AbstractContextManager[None]:
-        return blamed_on_file(self.origin if isinstance(self.origin, str) else None, "signal")
-
-
-class Function(UsersSignal):
-    def cast(self, market: Market, tick: Tick = ignore) -> Votes:
-        extras = market.prices.extras.drop(columns="adjustment", errors="ignore")  # it tells of later splits
-        bars = market.prices.bars.join(extras.rename(columns={"volume": "Volume"}))
-
-        def votes_from(length: int) -> np.ndarray:
-            tick(0)
-            with self.blamed():
-                given = self.source(bars.iloc[:length].copy())
-            return _by_bar(given, bars.index[:length], self.label)
-
-        values = votes_from(len(bars))
-        early = first_bar_that_looks_ahead(votes_from, values, market.first)
-        if early is None:
-            return _on_the_scale(values, market)
-        if not np.allclose(votes_from(len(bars)), values, rtol=1e-9, atol=1e-12):
-            raise InputError(f"The signal {self.label} gives other votes each time. Seed its random numbers.")
-        raise InputError(
-            f"The signal {self.label} looks ahead: its vote of {written(bars.index[early])} changes when "
-            "later bars are cut off. Look for shift(-1), a centred window, or a mean or fit of all the bars."
-        )
-
-
-class Ready(UsersSignal):
-    @property
-    def checked_for_look_ahead(self) -> bool:
-        return False
-
-    def cast(self, market: Market, tick: Tick = ignore) -> Votes:
-        given, prices = self.source, market.prices
-        if isinstance(given, Mapping) or (isinstance(given, pd.DataFrame) and prices.name in given):
-            if prices.name not in given:
-                raise InputError(
-                    f"The signal has no votes for {prices.name}: give it a Series under that name."
-                )
-            given = given[prices.name]
-        values = _by_bar(given, prices.bars.index, self.label, market.first, sum(prices.repairs.values()))
-        return _on_the_scale(values, market, _UNCHECKED)
 
 
 class Column(Signal):
@@ -90,7 +32,7 @@ class Column(Signal):
             raise InputError(
                 f"{prices.name} has no column named vote, which --signal column trades. Add one."
             )
-        return _on_the_scale(_as_numbers(column, "column"), market, _UNCHECKED)
+        return on_the_scale(_as_numbers(column, "column"), market, NOT_CHECKED)
 
 
 SIGNALS["column"] = lambda settings: Column(label="column")
@@ -100,7 +42,7 @@ def _vote_column(table: pd.DataFrame) -> pd.Series | None:
     return next((column for name, column in table.items() if str(name).strip().lower() == "vote"), None)
 
 
-def _on_the_scale(values: np.ndarray, market: Market, *notes: str) -> Votes:
+def on_the_scale(values: np.ndarray, market: Market, *notes: str) -> Votes:
     """`values` are by bar, history included."""
     if 0 < np.abs(values).max() <= 1:
         values, notes = FULL_VOTE * values, (*notes, _SCALED)
@@ -109,7 +51,9 @@ def _on_the_scale(values: np.ndarray, market: Market, *notes: str) -> Votes:
     return Votes.checked(values[market.first :], market.times, notes=notes)
 
 
-def _by_bar(given: Any, times: pd.DatetimeIndex, label: str, first: int = 0, dropped: int = 0) -> np.ndarray:
+def votes_by_bar(
+    given: Any, times: pd.DatetimeIndex, label: str, first: int = 0, dropped: int = 0
+) -> np.ndarray:
     """A number for each of `times`. From bar `first` on, only `dropped` votes may have lost their bars."""
     if isinstance(given, pd.DataFrame):
         given = given.iloc[:, 0] if given.shape[1] == 1 else _vote_column(given)

@@ -4,19 +4,22 @@ Every value at a bar comes from that bar and earlier ones.
 """
 
 import dataclasses
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from gansignal.errors import InputError
 from gansignal.learning.samples import Observations
+from gansignal.markets.clock import written
+from gansignal.markets.columns import find_roles
 from gansignal.markets.market import Market
 from gansignal.settings import ModelSettings
 from gansignal.settings.inputs import TREND_BARS
 from gansignal.settings.model import MIN_SAMPLES
-from gansignal.signals.features import scaled_feature
 
 VOLATILITY_BARS = 60
+FEATURE_SCALING_BARS = 1000
 _UNCHECKED = "Features cannot be checked for look-ahead: each value must be known at its own bar's close."
 
 
@@ -90,43 +93,56 @@ class Inputs:
         )
 
 
-class Samples(NamedTuple):
-    """By bar, history included. The sample that ends at bar b is inputs[b - 1] with moves[b]."""
+def scaled_feature(market: Market, name: str) -> np.ndarray:
+    """By bar, tanh of the column's distance from its recent mean, in standard deviations.
 
-    inputs: np.ndarray  # (bars, inputs), known at the bar's close
-    moves: np.ndarray  # the bar's own scaled change
-    sizes: np.ndarray  # how many of the latest samples a fit at this bar takes
-    fitted_at: np.ndarray  # the latest bar with a fit; -1 where there can be no forecast
+    It is 0 until the column has varied, and so also over the empty cells that an indicator begins with.
+    """
+    values = _checked_numbers(_column(market, name), market)
+    values = values - values.dropna().iloc[0]  # so that a large level costs the running sums no digits
+    recent = values.rolling(FEATURE_SCALING_BARS, min_periods=2)
+    deviation = recent.std().where(recent.max() > recent.min())
+    return np.tanh((values - recent.mean()) / deviation).fillna(0).to_numpy()
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Sampling:
-    """The GAN's inputs, window and rhythm of training, for signals that are fitted afresh."""
+def _column(market: Market, name: str) -> pd.Series:
+    """Under its own name, or under that of its role, as MetaTrader's TICKVOL is under volume."""
+    extras = market.prices.extras
+    spelled_alike = [label for label in extras if _plain(label) == _plain(name)]
+    for label in (name, *spelled_alike, *find_roles([name])):
+        if label in extras:
+            return extras[label]
+    if extras.columns.empty:
+        cure = "It has only prices: give a file or a DataFrame with that column beside them."
+    else:
+        cure = f"Besides its prices, it has {', '.join(map(str, extras))}."
+    raise InputError(f"{market.prices.name} has no column {name!r} to use as a feature. {cure}")
 
-    inputs: Inputs
-    window: int
-    retrain_every: int
 
-    @classmethod
-    def of(cls, settings: ModelSettings) -> Self:
-        window = settings.in_force()["window"]
-        return cls(inputs=Inputs.of(settings), window=window, retrain_every=settings.retrain_every)
+def _plain(label: object) -> str:
+    return "".join(filter(str.isalnum, str(label).lower()))
 
-    @property
-    def reads(self) -> frozenset[str]:
-        return self.inputs.reads | {"window", "retrain_every"}
 
-    @property
-    def history(self) -> int:
-        return self.inputs.history
-
-    def samples(self, market: Market) -> Samples:
-        observed = self.inputs.observe(market)
-        bars, first_fit = np.arange(len(observed.moves)), max(market.first, self.history - 1)
-        fitted_at = bars - (bars - first_fit) % self.retrain_every
-        return Samples(
-            inputs=observed.inputs.astype(float),
-            moves=observed.moves.astype(float),
-            sizes=observed.sample_counts.clip(max=self.window),
-            fitted_at=np.where(observed.may_vote & (bars >= first_fit), fitted_at, -1),
+def _checked_numbers(column: pd.Series, market: Market) -> pd.Series:
+    subject = f"The feature {column.name!r} of {market.prices.name}"
+    if column.dtype.kind in "mM":
+        raise InputError(f"{subject} holds times. Turn them into numbers, or leave it out of features.")
+    values = pd.to_numeric(column, errors="coerce").astype(float)
+    if (unusable := column[column.notna() & ~np.isfinite(values)]).size:
+        raise InputError(
+            f"{subject} holds {str(unusable.iloc[0])!r} at {written(unusable.index[0])}. "
+            "Write a number in every row, or leave it out of features."
         )
+    if values.isna().all():
+        raise InputError(f"{subject} is empty up to the period's end. Fill it, or leave it out of features.")
+    if (gaps := values.index[values.isna() & values.notna().cummax()]).size:
+        raise InputError(
+            f"{subject} has no value at {len(gaps):,} of its bars, first at {written(gaps[0])}. "
+            "Fill each gap with the value before it, never with a later one."
+        )
+    if values.min() == values.max():
+        raise InputError(
+            f"{subject} is always {values.min():g}, so there is nothing to learn from it. "
+            "Leave it out of features."
+        )
+    return values

@@ -7,8 +7,7 @@ import pytest
 from benchmarks.patterns import planted
 from gansignal import Settings
 from gansignal.learning import gan, samples
-from gansignal.learning.gan_state import first_state
-from gansignal.learning.training import Training
+from gansignal.learning.training import Training, first_state
 from gansignal.markets.market import Market
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.signals.inputs import Inputs

@@ -7,7 +7,7 @@ import pytest
 from gansignal import InputError, Settings, compute_votes
 from gansignal.markets.market import Market
 from gansignal.signals import signal_for
-from gansignal.signals.inputs import Inputs, Sampling, trends
+from gansignal.signals.inputs import Inputs, trends
 from tests.learning import oracle
 from tests.made_up import market_of, quick, random_bars
 
@@ -116,7 +116,7 @@ def test_features_need_a_source_with_columns_and_have_a_limit():
 
 def test_trends_bring_their_own_defaults_and_what_is_given_counts():
     windows = [
-        Sampling.of(dataclasses.replace(Settings(**given), inputs="trends")).window
+        signal_for(dataclasses.replace(Settings(**given), inputs="trends", signal="ridge")).window
         for given in ({}, {"window": 750})
     ]
     assert windows == [2500, 750]
