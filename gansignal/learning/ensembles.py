@@ -1,11 +1,12 @@
 """Trains ensembles, and keeps only each one's mean outputs, so that memory does not grow with its members."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.learning.gan import Outputs, joined, sliced, train
+from gansignal.learning.gan import Outputs, joined, train
 from gansignal.learning.samples import TrainingData
 from gansignal.learning.training import GanState, Training, first_state
 from gansignal.parallel import Tick, ignore, part_of
@@ -41,7 +42,7 @@ def train_ensembles(
     for done in range(0, remaining, stretch):
         bar_count = min(stretch, remaining - done)
         outputs, state = train(data, trainings, state, bar_count, part_of(tick, bar_count / remaining), jobs)
-        parts.append(joined([_as_one(sliced(outputs, ensemble)) for ensemble in members]))
+        parts.append(_means(outputs, members))
     return Checkpoint(joined(parts, axis=1), state)
 
 
@@ -49,12 +50,15 @@ def different_trainings(ensembles: Sequence[Ensemble]) -> list[Training]:
     return list(dict.fromkeys(training for ensemble in ensembles for training in ensemble))
 
 
-def _as_one(members: Outputs) -> Outputs:
-    """Their mean. It has diverged once any of them has."""
+def _means(outputs: Outputs, members: Sequence[Sequence[int]]) -> Outputs:
+    """Each ensemble's mean over the rows of its members. It has diverged once any of them has."""
+    sizes = np.array([[len(rows)] for rows in members])
+    nth_members = np.array(list(itertools.zip_longest(*members, fillvalue=-1)))
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        padded = np.concatenate([values, np.zeros_like(values[:1])])  # row -1, for the smaller ensembles
+        # This adds in one order, where NumPy's mean picks its order by the number of bars.
+        return (sum(padded[rows].astype(float) for rows in nth_members) / sizes).astype(values.dtype)
+
     with np.errstate(invalid="ignore"):  # a diverged member has infinities
-        # A running sum adds in one order, where NumPy's mean picks its order by the number of bars.
-        means = {
-            name: (values.cumsum(axis=0, dtype=float)[-1:] / len(values)).astype(np.float32)
-            for name, values in members._asdict().items()
-        }
-    return Outputs(**means)._replace(diverged=members.diverged.max(axis=0, keepdims=True))
+        return Outputs(*map(mean, outputs))

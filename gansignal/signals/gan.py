@@ -1,6 +1,7 @@
 """The GAN as a signal: which networks a run trains, and which train side by side."""
 
 import dataclasses
+import functools
 import math
 import statistics
 from collections.abc import Iterator, Sequence
@@ -11,14 +12,14 @@ import numpy as np
 from gansignal.learning.ensembles import Checkpoint, Ensemble, different_trainings, train_ensembles
 from gansignal.learning.gan import Outputs, Record, joined, sliced
 from gansignal.learning.samples import training_data
-from gansignal.learning.training import GanState, Recipe, Training
+from gansignal.learning.training import GanState, Training
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import ModelSettings, Settings
 from gansignal.settings.group import declared_fields
 from gansignal.settings.inputs import INPUT_KINDS
 from gansignal.signals.inputs import Inputs
-from gansignal.signals.signal import SIGNALS, Signal, State
+from gansignal.signals.signal import SIGNALS, Signal, State, grouped
 from gansignal.signals.veto import votes_of
 from gansignal.signals.votes import Votes
 
@@ -69,7 +70,7 @@ class Gan(Signal):
     def rates(self) -> tuple[float, ...]:
         return self.training.rates
 
-    @property
+    @functools.cached_property
     def members(self) -> Ensemble:
         """The trainings that vote as one. Two seeds share none."""
         first = self.training.seed * self.ensemble
@@ -98,12 +99,9 @@ class Gan(Signal):
     def batches(cls, signals: Sequence[Self]) -> Iterator[list[Self]]:
         """Each fills the lanes of the widest block. Signals that differ only in their veto share lanes."""
         for alike in _alike(signals):
-            by_members: dict[Ensemble, list[Self]] = {}
-            for signal in alike:
-                by_members.setdefault(signal.members, []).append(signal)
             batch: list[Self] = []
             free = _LANES_IN_A_BATCH
-            for members, sharing in by_members.items():
+            for members, sharing in _by_members(alike).items():
                 if batch and free < len(members):
                     yield batch
                     batch, free = [], _LANES_IN_A_BATCH
@@ -114,13 +112,12 @@ class Gan(Signal):
     def cast_all(cls, market: Market, signals: Sequence[Self], tick: Tick, jobs: int | None) -> list[Votes]:
         votes: dict[Gan, Votes] = {}
         for alike in _alike(signals):
-            ensembles = list(dict.fromkeys(signal.members for signal in alike))
-            checkpoint = alike[0].trained(
-                market, ensembles, None, part_of(tick, len(alike) / len(signals)), jobs
-            )
-            for signal in alike:
-                outputs = sliced(checkpoint.outputs, ensembles.index(signal.members))
-                votes[signal] = signal.votes_from(outputs, len(market.times))
+            by_members = _by_members(alike)
+            share = part_of(tick, len(alike) / len(signals))
+            outputs = alike[0].trained(market, list(by_members), None, share, jobs).outputs
+            for row, sharing in enumerate(by_members.values()):
+                in_period = sliced(outputs, np.s_[row, -len(market.times) :])
+                votes |= {signal: signal.votes_from(in_period) for signal in sharing}
         return [votes[signal] for signal in signals]
 
     def carry_on(
@@ -137,8 +134,10 @@ class Gan(Signal):
         first_seed = sliced(checkpoint.outputs, 0)
         if state:
             first_seed = joined([_unpacked(Outputs, "past", state), first_seed])
-        others = [self.votes_from(sliced(checkpoint.outputs, row), 1) for row in range(1, len(seeds))]
-        return [self.votes_from(first_seed, len(market.times)), *others], _packed(
+        others = [
+            self.votes_from(sliced(checkpoint.outputs, np.s_[row, -1:])) for row in range(1, len(seeds))
+        ]
+        return [self.votes_from(sliced(first_seed, np.s_[-len(market.times) :])), *others], _packed(
             past=sliced(first_seed, np.s_[:-1]),
             last=sliced(checkpoint.outputs, np.s_[:, -1:]),
             now=checkpoint.state,
@@ -169,14 +168,13 @@ class Gan(Signal):
         data = training_data(self.inputs.observe(market), market.first, self.training.recipe, steps_done)
         return train_ensembles(data, ensembles, earlier, tick, jobs)
 
-    def votes_from(self, outputs: Outputs, bar_count: int) -> Votes:
-        """Those of the last `bar_count` bars."""
+    def votes_from(self, outputs: Outputs) -> Votes:
         failure = (
             f"Training diverged under {self.label} with {self.training.recipe.optimizer} at rates up to "
             f"{max(self.rates):g}, so there is no result. Lower lr."
         )
-        votes = votes_of(sliced(outputs, np.s_[-bar_count:]), self.agreement, self.discriminator_say, failure)
-        return dataclasses.replace(votes, notes=[*votes.notes, *self.inputs.notes, *self.advice])
+        notes = [*self.inputs.notes, *self.advice]
+        return votes_of(outputs, self.agreement, self.discriminator_say, failure, notes)
 
 
 SIGNALS["gan"] = Gan.of
@@ -196,10 +194,11 @@ def _advice(settings: ModelSettings) -> tuple[str, ...]:
 
 def _alike(signals: Sequence[AnyGan]) -> list[list[AnyGan]]:
     """In groups that can train side by side."""
-    groups: dict[tuple[Inputs, Recipe], list[AnyGan]] = {}
-    for signal in signals:
-        groups.setdefault((signal.inputs, signal.training.recipe), []).append(signal)
-    return list(groups.values())
+    return list(grouped(signals, lambda signal: (signal.inputs, signal.training.recipe)).values())
+
+
+def _by_members(signals: Sequence[AnyGan]) -> dict[Ensemble, list[AnyGan]]:
+    return grouped(signals, lambda signal: signal.members)
 
 
 def _packed(**records: Outputs | GanState) -> State:

@@ -1,9 +1,8 @@
 """What every signal is, and how any mix of them is cast."""
 
 import dataclasses
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -91,17 +90,25 @@ class Signal:
 SIGNALS: dict[str, Callable[[Settings], Signal]] = {}
 """The built-in signals, by their names for --signal."""
 
+AnySignal = TypeVar("AnySignal", bound=Signal)
+Key = TypeVar("Key")
+
+
+def grouped(signals: Iterable[AnySignal], key: Callable[[AnySignal], Key]) -> dict[Key, list[AnySignal]]:
+    """Each different signal once, under its key, in the order given."""
+    groups: dict[Key, list[AnySignal]] = {}
+    for signal in dict.fromkeys(signals):
+        groups.setdefault(key(signal), []).append(signal)
+    return groups
+
 
 def _by_kind(signals: Iterable[Signal]) -> dict[type[Signal], list[Signal]]:
-    kinds: dict[type[Signal], list[Signal]] = {}
-    for signal in dict.fromkeys(signals):
-        kinds.setdefault(type(signal), []).append(signal)
-    return kinds
+    return grouped(signals, type)
 
 
 def in_batches(signals: Iterable[Signal]) -> Iterator[list[Signal]]:
     """Each different signal once, in groups that depend on the signals alone, never on the machine."""
-    return itertools.chain.from_iterable(kind.batches(alike) for kind, alike in _by_kind(signals).items())
+    return (batch for kind, alike in _by_kind(signals).items() for batch in kind.batches(alike))
 
 
 def cast_votes(

@@ -1,5 +1,7 @@
 """From the networks' outputs to votes: the generator proposes, and the discriminator may veto."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gansignal.learning.gan import Outputs
@@ -8,7 +10,9 @@ from gansignal.signals.votes import Votes
 DEAF_LEAN, DEAF_BARS = 1e-3, 20  # a discriminator that leans less for so long has stopped responding
 
 
-def votes_of(outputs: Outputs, agreement: str, discriminator_say: float, failure: str = "") -> Votes:
+def votes_of(
+    outputs: Outputs, agreement: str, discriminator_say: float, failure: str = "", notes: Sequence[str] = ()
+) -> Votes:
     """From the outputs of one training or ensemble, as arrays by bar."""
     failed = outputs.diverged
     logit, realism, lean, unseen = (
@@ -41,7 +45,7 @@ def votes_of(outputs: Outputs, agreement: str, discriminator_say: float, failure
         },
         losses={"generator": outputs.generator_loss, "discriminator": outputs.discriminator_loss},
         flags={"deaf_discriminator": deaf},
-        notes=_notes(logit, vote, deaf),
+        notes=[*_ailments(logit, vote, deaf), *notes],
     )
 
 
@@ -49,7 +53,7 @@ def _logistic(logit: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logit / 2)
 
 
-def _notes(logit: np.ndarray, vote: np.ndarray, deaf: bool) -> list[str]:
+def _ailments(logit: np.ndarray, vote: np.ndarray, deaf: bool) -> list[str]:
     """What is wrong with a run that stayed finite, and the likely cause."""
     notes = []
     if np.isnan(logit).all():

@@ -20,9 +20,7 @@ class Votes:
     failed: np.ndarray  # true from the bar at which training diverged
     failure: str = ""  # why, and the cure
     forecast: np.ndarray | None = None  # of `inputs.next_moves`; NaN where there is none
-    columns: Mapping[str, np.ndarray] = dataclasses.field(
-        default_factory=dict
-    )  # for votes.csv and strategies
+    columns: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)  # beside it in votes.csv
     losses: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)  # of training, by network
     flags: Mapping[str, bool] = dataclasses.field(default_factory=dict)  # ailments that a sweep counts
     notes: Sequence[str] = ()
@@ -30,7 +28,7 @@ class Votes:
     @classmethod
     def checked(cls, values: np.ndarray, times: pd.DatetimeIndex | None = None, **facts: Any) -> Self:
         """From numbers on the scale of votes. NaN abstains, and fractions are cut, but never to zero."""
-        values = np.nan_to_num(np.asarray(values, float), posinf=np.inf, neginf=-np.inf).round(9)
+        values = np.where(np.isnan(values), 0.0, values).round(9)
         strength = np.abs(values)
         if (strength > FULL_VOTE).any():
             bar = (strength > FULL_VOTE).argmax()
