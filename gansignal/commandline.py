@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import datetime
 import functools
 import gc
 import inspect
@@ -22,7 +23,7 @@ from cyclopts import App, CycloptsError, Parameter
 from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings.config_file import read_config
-from gansignal.settings.declaration import described, setting, takes_one_or_several, takes_several
+from gansignal.settings.declaration import described, kind_of, setting, takes_one_or_several, takes_several
 from gansignal.settings.group import Group, declared_fields, title_of
 from gansignal.settings.reading import checked
 from gansignal.version import __version__
@@ -32,6 +33,7 @@ MOST_NEEDED = (
     *("file", "target", "vary", "seeds", "log", "schedule", "signal", "data", "symbol", "start", "end"),
     *("account", "cash", "spread_pips", "stop_pips", "inputs", "optimizer", "out"),
 )
+_METAVARS = {int: "NUMBER", float: "NUMBER", datetime.date: "DATE"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,7 +163,7 @@ def _parse(
         )
         for key in dict.fromkeys([*filter(known.__contains__, MOST_NEEDED), *known])
     ]
-    command.__signature__ = inspect.Signature(sorted(parameters, key=lambda own: own.kind))  # type: ignore[attr-defined]
+    command.__signature__ = inspect.Signature(sorted(parameters, key=lambda parameter: parameter.kind))  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     app = App(name=f"gansignal {name}", help=action.__doc__, version=__version__, help_format="plaintext")
     app.default(command)
@@ -182,7 +184,8 @@ def _parameter(declared: Field[Any], title: str, positional: bool) -> inspect.Pa
     several = takes_several(declared) or takes_one_or_several(declared) or declared.name == "vary"
     kind = bool if declared.type is bool else list[str] if several else str
     style = Parameter(
-        help=described(declared),
+        help=described(declared, with_range=False),
+        metavar=_METAVARS.get(kind_of(declared), "TEXT") + "..." * several,
         group=_section(title),
         show_default=False,
         consume_multiple=several or None,

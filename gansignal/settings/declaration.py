@@ -55,10 +55,14 @@ def takes_one_or_several(declared: Field[Any]) -> bool:
     return any(get_origin(kind) is tuple for kind in get_args(declared.type))
 
 
+def kind_of(declared: Field[Any]) -> Any:
+    """The type of its value, or of each; the first, where it has several."""
+    return (*get_args(declared.type), declared.type)[0]
+
+
 def valid_values(declared: Field[Any]) -> str:
     """What a setting accepts, in words."""
-    rule = declaration(declared)
-    kind: Any = (*get_args(declared.type), declared.type)[0]
+    rule, kind = declaration(declared), kind_of(declared)
     if rule.choices and kind is str:
         return f"{'any' if takes_several(declared) else 'one'} of {', '.join(rule.choices)}"
     bounds = {"above": rule.above, "at least": rule.least, "at most": rule.most}
@@ -67,12 +71,17 @@ def valid_values(declared: Field[Any]) -> str:
     return ", ".join([_KINDS[kind], *limits, *(f"or {choice}" for choice in [*rule.choices, *or_day])])
 
 
-def described(declared: Field[Any]) -> str:
+def described(declared: Field[Any], *, with_range: bool = True) -> str:
     """A setting's help, its valid values and its default."""
-    text, default = declaration(declared).help, declared.default
-    if declaration(declared)[1:] != Declaration("")[1:]:
+    rule, default = declaration(declared), declared.default
+    has_range = (rule.above, rule.least, rule.most) != (None, None, None)
+    text = rule.help
+    if rule.choices or (with_range and has_range):
         text += f" Takes {valid_values(declared)}."
-    values = default if isinstance(default, tuple) else [default]
     if isinstance(default, bool):
         return f"{text} {'On' if default else 'Off'} by default."
-    return f"{text} Default: {' '.join(map(str, values))}." if default not in (None, ()) else text
+    if default in (None, ()):
+        return text
+    values = default if isinstance(default, tuple) else [default]
+    words = (f"{value:.15g}" if isinstance(value, float) else str(value) for value in values)
+    return f"{text} Default: {' '.join(words)}."
