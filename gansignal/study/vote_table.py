@@ -6,19 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from gansignal.markets.history import Prices
 from gansignal.signals import Votes
-from gansignal.trading.orders import order_table
 from gansignal.trading.traded import Traded
 
-ORDER_COLUMNS = (
-    *("action", "side", "units", "lots", "stop", "target", "held", "stopped_out"),
-    *("pending_kind", "pending_units", "pending_price", "dropped"),
-)
-_SIDES = np.array(["short", "flat", "long"])
 _TIMEFRAME_ONWARDS = re.compile(r"_(?:[MHDW]\d+|MN1?|Daily|Weekly|Monthly)(?:_.*)?$")
 
 
@@ -48,19 +41,13 @@ class Order:
         return cls(bar=bar, **values)
 
 
+ORDER_COLUMNS = tuple(field.name for field in dataclasses.fields(Order) if field.name != "bar")
+
+
 def vote_table(votes: Votes, traded: Traded) -> pd.DataFrame:
     """By the bar at whose close they are known: `close`, `vote`, the signal's columns and the order's."""
-    market = traded.market
-    orders = order_table(_without_doubtful_entries(traded.order_records), market.times, traded.terms.contract)
-    orders = orders.assign(
-        side=_SIDES[orders["side"] + 1],
-        stopped_out=orders["stopped_out"].astype(int),
-        pending_kind=orders["pending_kind"].where(orders["pending_kind"] != ""),
-        dropped=orders["doubt"].where(orders["doubt"] != ""),
-        **{name: orders[name].round(10) for name in ("stop", "target", "pending_price")},
-    )
-    cast = pd.DataFrame({"close": market.bars["Close"], "vote": votes.vote.astype(int), **votes.columns})
-    return pd.concat([cast, orders[list(ORDER_COLUMNS)]], axis=1)
+    cast = {"close": traded.market.bars["Close"], "vote": votes.vote.astype(int), **votes.columns}
+    return pd.concat([pd.DataFrame(cast), traded.orders], axis=1)
 
 
 def plain_symbols(histories: Sequence[Prices]) -> list[str]:
@@ -73,16 +60,6 @@ def plain_symbols(histories: Sequence[Prices]) -> list[str]:
         numbered = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
         symbols.append(next(symbol for symbol in numbered if symbol.lower() not in taken))
     return symbols
-
-
-def _without_doubtful_entries(records: np.ndarray) -> np.ndarray:
-    """An entry that would be refused at the close's price is not given. What it would have closed is."""
-    records, doubtful = records.copy(), records["doubt"] != 0
-    adds = doubtful & (records["held"] * records["units"] > 0)
-    records["units"][adds] = records["held"][adds]
-    for name in ("units", "stop", "target"):
-        records[name][doubtful & ~adds] = 0
-    return records
 
 
 def _whole_if_it_is(units: float) -> float:

@@ -1,16 +1,22 @@
-"""What trading a period leaves behind, whether backtesting.py or the ledger did it."""
+"""The equity and the totals of runs, counted in the same way by the ledger and by the broker."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from gansignal.compiler import inline
+from gansignal.markets.quotes import Quote
+from gansignal.trading.books import TradeRecord
+from gansignal.trading.rules import INSIDE_SPREAD
 
 _COUNTS = ("trades", "dropped_orders", "skipped_entries", "both_levels_bars", "ruin_bar")
 _MEANS = ("long_exposure", "short_exposure")
 
 
 class Accounts(NamedTuple):
-    """Arrays with a run on each first index. Money is in the account's currency."""
+    """`equity` is (runs, bars), and every other field is (runs,). Money is in the account's currency."""
 
     equity: np.ndarray  # at each close; after ruin it stays at what the trades sum to
     trades: np.ndarray  # how many, an open one included
@@ -31,7 +37,7 @@ class Accounts(NamedTuple):
 
     @classmethod
     def of(cls, equity: np.ndarray, totals: np.ndarray) -> "Accounts":
-        """From (runs, bars) of equity, and the `books.Totals` of each run."""
+        """From (runs, bars) of equity, and the `Totals` of each run."""
         fields = {name: totals[name] for name in cls._fields[1:]}
         fields |= {name: fields[name].astype(np.int64) for name in _COUNTS}
         fields |= {name: fields[name] / max(equity.shape[1] - 1, 1) for name in _MEANS}
@@ -50,3 +56,64 @@ class Accounts(NamedTuple):
     @property
     def ruined(self) -> np.ndarray:
         return self.equity[:, -1] <= 0
+
+
+@dataclasses.dataclass(slots=True)
+class Totals:
+    """One run's, as they are counted up. `Accounts` describes the fields."""
+
+    trades: float = 0
+    dropped_orders: float = 0
+    skipped_entries: float = 0
+    both_levels_bars: float = 0
+    ruin_bar: float = -1
+    spread_paid: float = 0
+    commission_paid: float = 0
+    swap: float = 0
+    rollover_paid: float = 0
+    pip_value: float = 0
+    basis_point_value: float = 0
+    long_exposure: float = 0  # summed over the bars
+    short_exposure: float = 0
+    max_exposure: float = 0
+    units: float = 0
+
+
+@inline
+def count_trade(totals: Totals, trade: TradeRecord) -> None:
+    totals.trades += 1
+    totals.spread_paid += trade.spread
+    totals.commission_paid += trade.commission
+    totals.swap += trade.swap
+    totals.rollover_paid += trade.rollover
+    totals.pip_value += trade.pip_value
+    totals.basis_point_value += trade.basis_point_value
+
+
+@inline
+def count_refusal(totals: Totals, reason: int) -> None:
+    if reason == INSIDE_SPREAD:
+        totals.skipped_entries += 1
+    else:
+        totals.dropped_orders += 1
+
+
+@inline
+def exposure_of(held: float, quote: Quote, equity: float) -> float:
+    """A position's value at this close, as a multiple of the equity there."""
+    return abs(held) * quote.close * quote.close_rate / equity
+
+
+@inline
+def count_entry(totals: Totals, held: float, exposure: float) -> None:
+    totals.units = max(totals.units, abs(held))
+    totals.max_exposure = max(totals.max_exposure, exposure)
+
+
+@inline
+def count_bar(totals: Totals, held: float, exposure: float) -> None:
+    """For a bar that closed with `held` signed units."""
+    if held > 0:
+        totals.long_exposure += exposure
+    else:
+        totals.short_exposure += exposure

@@ -1,6 +1,7 @@
-"""The money of a trade, from its entry to its exit, and of a run. Shared like `fills`.
+"""The records of trades and orders, and the money of a trade from its entry to its exit.
 
-The ledger keeps each of these records as a row of a NumPy array with the same fields.
+The broker keeps each record as a dataclass, and the ledger as a row of a NumPy array with the same fields, so
+the same functions serve both. Those that book money return the change in cash.
 """
 
 import dataclasses
@@ -10,15 +11,13 @@ import numpy as np
 
 from gansignal.compiler import inline
 from gansignal.markets.quotes import Quote
-from gansignal.trading.fills import (
-    INSIDE_SPREAD,
-    close_for,
-    range_for,
-    rate_at,
-    rollover_spread,
-    usual_spread,
-)
+from gansignal.trading.rules import close_for, open_for, rate_at, rollover_spread, side_of, usual_spread
 from gansignal.trading.terms import BASIS_POINT, Terms
+
+NOT_PENDING, LIMIT, STOP = range(3)
+PENDING_KINDS = ("", "limit", "stop")
+# The fields of a trade that grow in proportion to its size.
+_BY_SIZE = ("size", "pnl", "spread", "commission", "swap", "rollover", "pip_value", "basis_point_value")
 
 
 @dataclasses.dataclass(slots=True)
@@ -27,8 +26,8 @@ class TradeRecord:
     exit_bar: float = 0
     entry_price: float = 0
     exit_price: float = 0
-    open: float = 0
-    size: float = 0  # signed units. This and the fields after it grow in proportion.
+    open: float = 0  # whether it was still open at the period's end
+    size: float = 0  # signed units
     pnl: float = 0  # net of the next three
     spread: float = 0  # paid; in the quote currency until the exit gives its rate
     commission: float = 0  # paid
@@ -39,28 +38,22 @@ class TradeRecord:
 
 
 @dataclasses.dataclass(slots=True)
-class Totals:
-    """Of one run. `Accounts` describes them."""
+class OrderRecord:
+    """The order given at a close, for the next bar. Units are signed, and a price of 0 means none."""
 
-    trades: float = 0
-    dropped_orders: float = 0
-    skipped_entries: float = 0
-    both_levels_bars: float = 0
-    ruin_bar: float = -1
-    spread_paid: float = 0
-    commission_paid: float = 0
-    swap: float = 0
-    rollover_paid: float = 0
-    pip_value: float = 0
-    basis_point_value: float = 0
-    long_exposure: float = 0  # summed over the bars
-    short_exposure: float = 0
-    max_exposure: float = 0
-    units: float = 0
+    held: float = 0  # at the close
+    units: float = 0  # once the orders for the next open have filled
+    stop: float = 0  # of that position, or else of the pending order
+    target: float = 0
+    pending_units: float = 0  # of entries that wait for a price
+    pending_price: float = 0
+    pending_kind: float = NOT_PENDING
+    stopped_out: float = 0  # whether a stop or a target closed a trade in this bar
+    refusal: float = 0  # why the entry would be refused, if the next bar opened at this close
 
 
 def records(kind: type, count: int) -> np.ndarray:
-    """So many of a dataclass of numbers, at its defaults."""
+    """An array with the fields of a dataclass of numbers, at their defaults."""
     fields = dataclasses.fields(kind)
     layout = np.dtype([(field.name, float) for field in fields], align=True)
     return np.tile(np.array([field.default for field in fields], float), count).view(layout)
@@ -87,12 +80,12 @@ def swap_per_unit(side: int, quote: Quote, terms: Terms) -> float:
 
 @inline
 def enter(trade: TradeRecord, bar: int, size: float, price: float, quote: Quote, terms: Terms) -> float:
-    """Begin the record of a trade that fills at `price`. Like the next two, it returns the change in cash."""
-    side, units = 1 if size > 0 else -1, abs(size)
+    """Begin the record of a trade that fills at `price`."""
+    side, units = side_of(size), abs(size)
     usual = usual_spread(quote, terms, price)
     trade.entry_bar, trade.size, trade.entry_price = bar, size, price + side * usual
     trade.spread, trade.rollover, trade.swap = units * usual, 0.0, 0.0
-    _note_ask(trade, side, price, quote, terms)
+    _count_ask(trade, side, price, quote, terms)
     trade.commission = units * trade.entry_price * rate_at(quote, price) * terms.commission_share
     if terms.commission_per_unit:
         trade.commission += cents(units * terms.commission_per_unit)
@@ -101,10 +94,10 @@ def enter(trade: TradeRecord, bar: int, size: float, price: float, quote: Quote,
 
 @inline
 def hold_overnight(trade: TradeRecord, quote: Quote, terms: Terms) -> float:
-    """For the nights before this bar, each rounded as a broker books it."""
+    """Book the swap of the nights before this bar, each rounded as a broker books it."""
     if not (quote.single_nights or quote.triple_nights):
         return 0.0
-    night = abs(trade.size) * swap_per_unit(1 if trade.size > 0 else -1, quote, terms)
+    night = abs(trade.size) * swap_per_unit(side_of(trade.size), quote, terms)
     earned = quote.single_nights * cents(night)
     if quote.triple_nights:
         earned += quote.triple_nights * cents(3 * night)
@@ -121,14 +114,14 @@ def leave(trade: TradeRecord, bar: int, price: float, quote: Quote, terms: Terms
 @inline
 def leave_at_close(trade: TradeRecord, bar: int, quote: Quote, terms: Terms, still_open: bool) -> float:
     """For the end of the period, where a trade is valued and stays open, and for ruin."""
-    price = close_for(-1 if trade.size > 0 else 1, quote)
+    price = close_for(-side_of(trade.size), quote)
     return _finish(trade, bar, price, quote.close_rate, quote, terms, still_open)
 
 
 @inline
 def floating_profit(trade: TradeRecord, quote: Quote) -> float:
     """At this close, apart from the commission and the swap, which are in the cash already."""
-    price = close_for(-1 if trade.size > 0 else 1, quote)
+    price = close_for(-side_of(trade.size), quote)
     return trade.size * (price - trade.entry_price) * quote.close_rate
 
 
@@ -143,7 +136,7 @@ def _finish(
         if terms.commission_per_unit:  # so that the two sides add up to the round trip's, to the cent
             one_side = units * terms.commission_per_unit
             commission += cents(2 * one_side) - cents(one_side)
-    _note_ask(trade, -1 if trade.size > 0 else 1, price, quote, terms)
+    _count_ask(trade, -side_of(trade.size), price, quote, terms)
     trade.exit_bar, trade.exit_price, trade.open = bar, price, still_open
     trade.spread *= rate
     trade.rollover *= rate
@@ -155,51 +148,29 @@ def _finish(
 
 
 @inline
-def _note_ask(trade: TradeRecord, direction: int, price: float, quote: Quote, terms: Terms) -> None:
-    """A purchase's price holds the ask's distance from the bid, which is spread too."""
+def _count_ask(trade: TradeRecord, direction: int, price: float, quote: Quote, terms: Terms) -> None:
+    """A purchase fills at the ask, whose distance from the bid counts as spread paid."""
     if direction < 0:
         return
-    if price == range_for(direction, quote, terms)[0]:
+    if price == open_for(direction, quote, terms):
         trade.spread += abs(trade.size) * (price - quote.open)
         trade.rollover += abs(trade.size) * rollover_spread(quote, terms)
     else:
         trade.spread += abs(trade.size) * (quote.ask_close - quote.close)
 
 
-@inline
-def count_trade(totals: Totals, trade: TradeRecord) -> None:
-    totals.trades += 1
-    totals.spread_paid += trade.spread
-    totals.commission_paid += trade.commission
-    totals.swap += trade.swap
-    totals.rollover_paid += trade.rollover
-    totals.pip_value += trade.pip_value
-    totals.basis_point_value += trade.basis_point_value
+def split_off(whole: TradeRecord, units: float) -> TradeRecord:
+    """Take so many units out of an open trade, with their share of its costs so far."""
+    share = units / abs(whole.size)
+    part = dataclasses.replace(whole, **{name: getattr(whole, name) * share for name in _BY_SIZE})
+    for name in _BY_SIZE:
+        setattr(whole, name, getattr(whole, name) - getattr(part, name))
+    part.size = math.copysign(units, part.size)
+    return part
 
 
-@inline
-def count_refusal(totals: Totals, reason: int) -> None:
-    if reason == INSIDE_SPREAD:
-        totals.skipped_entries += 1
-    else:
-        totals.dropped_orders += 1
-
-
-@inline
-def exposure_of(held: float, quote: Quote, equity: float) -> float:
-    """A position's value at this close, as a multiple of the equity there."""
-    return abs(held) * quote.close * quote.close_rate / equity
-
-
-@inline
-def count_entry(totals: Totals, held: float, exposure: float) -> None:
-    totals.units = max(totals.units, abs(held))
-    totals.max_exposure = max(totals.max_exposure, exposure)
-
-
-@inline
-def count_bar(totals: Totals, held: float, exposure: float) -> None:
-    if held > 0:
-        totals.long_exposure += exposure
-    else:
-        totals.short_exposure += exposure
+def joined(parts: list[TradeRecord]) -> TradeRecord:
+    """A trade that was closed in parts, as one trade at the mean of their prices."""
+    sums = {name: sum(getattr(part, name) for part in parts) for name in _BY_SIZE}
+    mean_exit = sum(part.size * part.exit_price for part in parts) / sums["size"]
+    return dataclasses.replace(parts[-1], **sums, exit_price=mean_exit)

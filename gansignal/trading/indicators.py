@@ -18,7 +18,7 @@ def holders_of(strategy: Any) -> dict[str, Any]:
 
 
 def up_to(holder: Any, length: int) -> Any:
-    """The same, with each indicator in it cut to its first `length` bars."""
+    """An indicator, or a dict, list or tuple that holds some, with each cut to its first `length` bars."""
     if isinstance(holder, _Indicator):
         return holder[..., :length]
     if type(holder) is dict:
@@ -34,10 +34,8 @@ def _indicators_in(holder: Any) -> list[Any]:
 
 
 def first_ready_bar(strategy: Any) -> int:
-    """The first at which every indicator has had a value. As in the library, empty ones hold nothing up."""
-    lines = [
-        line for line in _indicators_in(list(holders_of(strategy).values())) if not line._opts["scatter"]
-    ]
+    """The first bar by which every indicator has had a value. As in the library, empty ones do not count."""
+    lines = [line for line in _indicators_in(holders_of(strategy)) if not line._opts["scatter"]]
     return max((int(pd.isna(np.asarray(line)).argmin(axis=-1).max()) for line in lines), default=0)
 
 

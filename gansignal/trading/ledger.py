@@ -7,12 +7,9 @@ import numpy as np
 
 from gansignal.compiler import inline, kernel
 from gansignal.markets.market import Market
-from gansignal.trading import books
-from gansignal.trading.account import Accounts
-from gansignal.trading.books import Totals, TradeRecord, records
-from gansignal.trading.fills import close_for, exit_fill, range_for, refusal
-from gansignal.trading.orders import OrderRecord
-from gansignal.trading.rules import full_size, levels, wanted_side
+from gansignal.trading import account, books, rules
+from gansignal.trading.account import Accounts, Totals
+from gansignal.trading.books import OrderRecord, TradeRecord, records
 from gansignal.trading.terms import Terms, as_records
 from gansignal.trading.traded import Traded
 
@@ -25,8 +22,8 @@ def settle(market: Market, votes: np.ndarray, terms: Sequence[Terms] | np.ndarra
 def settle_one(market: Market, votes: np.ndarray, terms: Terms) -> Traded:
     """One run, with its trades and its orders."""
     trades, orders = records(TradeRecord, len(votes)), records(OrderRecord, len(votes))
-    account = _settle(market, np.asarray(votes)[None], [terms], trades, orders)
-    return Traded(market, terms, account, trades[: account.trades[0]], orders)
+    accounts = _settle(market, np.asarray(votes)[None], [terms], trades, orders)
+    return Traded(market, terms, accounts, trades[: accounts.trades[0]], orders)
 
 
 def holding_returns(market: Market, terms: Terms) -> np.ndarray:
@@ -62,6 +59,7 @@ def _trade_all(
     trades: np.ndarray,
     orders: np.ndarray,
 ) -> None:
+    """`votes` is (signals, bars). It fills in `equity`, (signals * terms, bars), and each run's `totals`."""
     for i in range(len(votes)):
         for j in range(len(terms)):
             run = i * len(terms) + j
@@ -78,67 +76,71 @@ def _trade(
     trades: np.ndarray,
     orders: np.ndarray,
 ) -> None:
-    """Without room for `orders` nothing is listed, and every trade reuses the first record of `trades`."""
+    """One run. If `orders` is empty nothing is listed, and each trade reuses the first of `trades`."""
     listing, trade, cash = len(orders) > 0, trades[0], terms.cash
     side = wanted = 0
     size = stop = target = to_target = 0.0
 
     for bar in range(len(quotes)):
         quote = quotes[bar]
+        # The open: the night's swap, and the order that was given at the last close.
         if side:
             cash += books.hold_overnight(trade, quote, terms)
         if side and wanted != side:
-            cash += books.leave(trade, bar, range_for(-side, quote, terms)[0], quote, terms)
-            books.count_trade(totals, trade)
+            cash += books.leave(trade, bar, rules.open_for(-side, quote, terms), quote, terms)
+            account.count_trade(totals, trade)
             side = 0
         if wanted and not side:
-            price = range_for(wanted, quote, terms)[0]
-            refused = refusal(size, quote, terms, price, to_target, cash)
+            price = rules.open_for(wanted, quote, terms)
+            refused = rules.refusal(size, quote, terms, price, to_target, cash)
             if refused:
-                books.count_refusal(totals, refused)
-                if listing:
-                    orders[bar - 1].refused = refused
+                account.count_refusal(totals, refused)
             else:
                 side, trade = wanted, trades[int(totals.trades) if listing else 0]
                 cash += books.enter(trade, bar, size, price, quote, terms)
-                books.count_entry(totals, size, books.exposure_of(size, quotes[bar - 1], equity[bar - 1]))
-        price = 0.0
+                account.count_entry(totals, size, account.exposure_of(size, quotes[bar - 1], equity[bar - 1]))
+
+        # Within the bar: the stop and the target.
+        exit_price = 0.0
         if side and (stop or target):
-            price, both = exit_fill(side, stop, target, range_for(-side, quote, terms))
-            if price:
-                cash += books.leave(trade, bar, price, quote, terms)
-                books.count_trade(totals, trade)
+            exit_price, both = rules.exit_fill(side, stop, target, rules.range_for(-side, quote, terms))
+            if exit_price:
+                cash += books.leave(trade, bar, exit_price, quote, terms)
+                account.count_trade(totals, trade)
                 totals.both_levels_bars += both
                 side = 0
 
+        # The close: the equity, and ruin.
         equity[bar] = cash
         if side:
             equity[bar] += books.floating_profit(trade, quote)
-            books.count_bar(totals, size, books.exposure_of(size, quotes[bar - 1], equity[bar - 1]))
+            account.count_bar(totals, size, account.exposure_of(size, quotes[bar - 1], equity[bar - 1]))
         if equity[bar] <= 0:
             if side:
                 cash += books.leave_at_close(trade, bar, quote, terms, False)
-                books.count_trade(totals, trade)
+                account.count_trade(totals, trade)
             totals.ruin_bar = bar
             for later in range(bar, len(quotes)):
                 equity[later] = cash
             return
 
+        # The order for the next bar.
         held = size if side else 0.0
         flat = terms.flat_on_abstain != 0
-        wanted = wanted_side(votes[bar], side, terms.open_threshold, terms.close_threshold, flat)
+        wanted = rules.wanted_side(votes[bar], side, terms.open_threshold, terms.close_threshold, flat)
         if wanted and wanted != side:
-            size = wanted * full_size(quote, terms, equity[bar])
-            stop, target = levels(wanted, quote.close, terms.stop, terms.target)
-            to_target = abs(target - quote.close) if target else 0.0
+            size = wanted * rules.full_size(quote, terms, equity[bar])
+            stop, target = rules.levels(wanted, quote.close, terms.stop, terms.target)
+            to_target = rules.distance(target, quote.close)
         if listing:
             order = orders[bar]
-            order.held, order.stopped_out = held, price != 0
+            order.held, order.stopped_out = held, exit_price != 0
             if wanted and size:
                 order.units, order.stop, order.target = size, stop, target
             if wanted and wanted != side:
-                order.doubt = refusal(size, quote, terms, close_for(wanted, quote), to_target, equity[bar])
+                close = rules.close_for(wanted, quote)
+                order.refusal = rules.refusal(size, quote, terms, close, to_target, equity[bar])
 
     if side:
         books.leave_at_close(trade, len(quotes) - 1, quotes[len(quotes) - 1], terms, True)
-        books.count_trade(totals, trade)
+        account.count_trade(totals, trade)

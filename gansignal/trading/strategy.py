@@ -8,11 +8,10 @@ import numpy as np
 from backtesting import Strategy
 
 from gansignal.errors import InputError
-from gansignal.trading.broker import ZERO_NOTE, Broker
+from gansignal.trading.broker import ZERO_NOTE, Broker, Units
 from gansignal.trading.rules import levels, wanted_side
-from gansignal.trading.units import Units
 
-_NEARLY_ALL = 0.99
+_NEARLY_ALL = 0.99  # of the margin
 
 
 class VoteStrategy(Strategy):
@@ -110,12 +109,12 @@ class VoteStrategy(Strategy):
         stop, target = levels(side, close, self.stop, self.target)
         (self.buy if side > 0 else self.sell)(size=size, sl=stop or None, tp=target or None)
 
-    def buy(self, *, size: float = Strategy._FULL_EQUITY, **terms: Any) -> Any:
+    def buy(self, *, size: float = Strategy._FULL_EQUITY, **options: Any) -> Any:
         """As in backtesting.py, but a size that comes from `units` or `size()` is never a share."""
-        return self.__order(1, size, **terms)
+        return self.__order(1, size, **options)
 
-    def sell(self, *, size: float = Strategy._FULL_EQUITY, **terms: Any) -> Any:
-        return self.__order(-1, size, **terms)
+    def sell(self, *, size: float = Strategy._FULL_EQUITY, **options: Any) -> Any:
+        return self.__order(-1, size, **options)
 
     def __order(
         self,

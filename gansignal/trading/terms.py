@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gansignal.compiler import inline
 from gansignal.errors import InputError
 from gansignal.markets import Prices
 from gansignal.markets.market import Market
 from gansignal.settings import TradingSettings
 from gansignal.settings.trading import DEFAULT_SPREAD_BPS
-from gansignal.trading.parameters import PARAMETERS, parameters_set_by
-from gansignal.trading.rules import whole_steps
+from gansignal.trading.strategy_file import PARAMETERS, parameters_set_by
 
 BASIS_POINT = 1e-4
 MAX_UNITS = 2**53
@@ -34,32 +34,37 @@ class Terms(NamedTuple):
     leverage: float
     spread_share: float  # of the price. An entry pays the widest of the three.
     spread_distance: float
-    follows_shown_spread: bool
+    follows_shown_spread: bool  # that of MetaTrader's spread column
     pays_rollover: bool
     commission_share: float  # of the value traded, on each side
     commission_per_unit: float  # in the account's currency
     long_swap: float  # on a unit for a night, in price; NaN goes by interest rates
     short_swap: float
     pip: float  # NaN if not known
-    contract: float
+    contract: float  # the units in a lot; NaN if not known
 
     @classmethod
     def from_row(cls, row: np.ndarray) -> "Terms":
         return cls._make(kind(value) for kind, value in zip(cls.__annotations__.values(), row, strict=True))
 
 
-TERMS = np.dtype([(name, float) for name in Terms._fields], align=True)
-
-
 def as_records(terms: Sequence[Terms] | np.ndarray) -> np.ndarray:
-    return np.array(terms, float, order="C").view(TERMS).ravel()
+    """For kernels, from many terms or from their (terms, fields) floats."""
+    layout = np.dtype([(name, float) for name in Terms._fields], align=True)
+    return np.array(terms, float, order="C").view(layout).ravel()
+
+
+@inline
+def whole_steps(units: float, terms: Terms) -> float:
+    """Rounded down to what can be traded. The nudge keeps 0.3 from being taken for 0.29999999."""
+    return float(np.floor(units * terms.steps_in_unit * (1 + 1e-15))) / terms.steps_in_unit
 
 
 def terms_for(market: Market, settings: TradingSettings) -> Terms:
-    """Whatever would keep the run from trading is refused here."""
+    """The settings in this market's units. Whatever would keep the run from trading is refused here."""
     instrument = market.instrument
     pip = settings.pip_size or instrument.pip or math.nan
-    contract = settings.contract_size or instrument.contract or math.nan
+    contract = _contract(market, settings)
     steps = max(1 / instrument.step, _STEPS_IN_LOT / (settings.contract_size or math.inf))
     spread_share, spread_distance, follows_shown_spread = _spread(market, settings, pip)
     terms = Terms(
@@ -70,7 +75,7 @@ def terms_for(market: Market, settings: TradingSettings) -> Terms:
         target=_level_distance(market, "target_pips", settings.target_pips, pip),
         cash=settings.cash,
         exposure=settings.exposure,
-        units=round(settings.lots * _known(market, "lots", contract) * steps) / steps if settings.lots else 0,
+        units=round(settings.lots * contract * steps) / steps if settings.lots else 0,
         steps_in_unit=steps,
         leverage=settings.leverage,
         spread_share=spread_share,
@@ -78,25 +83,24 @@ def terms_for(market: Market, settings: TradingSettings) -> Terms:
         follows_shown_spread=follows_shown_spread,
         pays_rollover=settings.rollover_spread,
         commission_share=settings.commission_bps * BASIS_POINT,
-        commission_per_unit=settings.commission_per_lot
-        and settings.commission_per_lot / _known(market, "commission_per_lot", contract),
+        commission_per_unit=settings.commission_per_lot / contract if settings.commission_per_lot else 0,
         long_swap=_swap(market, "swap_long", settings.swap_long) if settings.swap else 0,
         short_swap=_swap(market, "swap_short", settings.swap_short) if settings.swap else 0,
         pip=pip,
         contract=contract,
     )
     _check_first_order(market, settings, terms)
-    if terms.stop:
-        widest = max(market.close_range[1] * spread_share, spread_distance)
-        if terms.stop <= widest * (1 + 1e-9):
-            raise InputError(
-                f"stop_pips {settings.stop_pips:g} is inside the spread, "
-                f"which reaches {widest / pip:.3g} pips. Widen it."
-            )
+    widest_spread = max(market.close_range[1] * spread_share, spread_distance)
+    if 0 < terms.stop <= widest_spread * (1 + 1e-9):
+        raise InputError(
+            f"stop_pips {settings.stop_pips:g} is inside the spread, "
+            f"which reaches {widest_spread / pip:.3g} pips. Widen it."
+        )
     return terms
 
 
 def _spread(market: Market, settings: TradingSettings, pip: float) -> tuple[float, float, bool]:
+    """The terms `spread_share`, `spread_distance` and `follows_shown_spread`."""
     if market.has_ask:
         return 0, 0, False
     if settings.spread_pips is not None:
@@ -125,13 +129,15 @@ def _pips_in_price(market: Market, name: str, pips: float, pip: float) -> float:
     return pips * pip
 
 
-def _known(market: Market, name: str, contract: float) -> float:
-    if math.isnan(contract):
-        raise InputError(
-            f"{name} needs contract_size, as the units in a lot of {market.prices.name} are not known. "
-            "Give --contract-size, or name the pair with --symbol."
-        )
-    return contract
+def _contract(market: Market, settings: TradingSettings) -> float:
+    contract = settings.contract_size or market.instrument.contract
+    for name in ("lots", "commission_per_lot"):
+        if getattr(settings, name) and not contract:
+            raise InputError(
+                f"{name} needs contract_size, as the units in a lot of {market.prices.name} are not known. "
+                "Give --contract-size, or name the pair with --symbol."
+            )
+    return contract or math.nan
 
 
 def _swap(market: Market, name: str, points: float | None) -> float:

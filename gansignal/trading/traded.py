@@ -11,7 +11,8 @@ import pandas as pd
 from gansignal.markets.market import Market
 from gansignal.trading import metrics
 from gansignal.trading.account import Accounts
-from gansignal.trading.orders import order_table
+from gansignal.trading.books import PENDING_KINDS
+from gansignal.trading.rules import REFUSALS
 from gansignal.trading.terms import MAX_UNITS, Terms
 
 RUIN_NOTE = "The account was ruined, and trading stopped there."
@@ -28,7 +29,7 @@ class Traded:
     terms: Terms
     account: Accounts  # of this one run
     trade_records: np.ndarray  # of `books.TradeRecord`
-    order_records: np.ndarray  # of `orders.OrderRecord`, for each bar
+    order_records: np.ndarray  # of `books.OrderRecord`, for each bar
     strategy_notes: Sequence[str] = ()
 
     @property
@@ -51,7 +52,38 @@ class Traded:
 
     @cached_property
     def orders(self) -> pd.DataFrame:
-        return order_table(self.order_records, self.market.times, self.terms.contract)
+        """The order given at each close. `vote_table.Order` describes the columns."""
+        orders, times = _without_refused_entries(self.order_records), self.market.times
+        held, units = orders["held"], orders["units"]
+        actions = {
+            "hold": units == held,
+            "open": held == 0,
+            "close": units == 0,
+            "reverse": held * units < 0,
+            "add": abs(units) > abs(held),
+        }
+
+        def price(name: str) -> np.ndarray:
+            return np.where(orders[name] != 0, orders[name].round(10), np.nan)
+
+        def word(name: str, words: tuple[str, ...]) -> pd.Series:
+            return pd.Series(np.array(words)[orders[name].astype(int)], times).where(orders[name] != 0)
+
+        columns = {
+            "action": np.select(list(actions.values()), list(actions), "reduce"),
+            "side": np.select([units > 0, units < 0], ["long", "short"], "flat"),
+            "units": units,
+            "lots": abs(units) / self.terms.contract,
+            "stop": price("stop"),
+            "target": price("target"),
+            "held": held,
+            "stopped_out": orders["stopped_out"].astype(int),
+            "pending_kind": word("pending_kind", PENDING_KINDS),
+            "pending_units": orders["pending_units"],
+            "pending_price": price("pending_price"),
+            "dropped": word("refusal", REFUSALS),
+        }
+        return pd.DataFrame(columns, index=times)
 
     @cached_property
     def figures(self) -> dict[str, Any]:
@@ -60,15 +92,24 @@ class Traded:
 
     @property
     def notes(self) -> list[str]:
-        return [*account_notes(self.account), *self.strategy_notes]
+        """What went otherwise than the votes said."""
+        counts = {what: getattr(self.account, name)[0] for name, what in _COUNTED.items()}
+        return [
+            *([RUIN_NOTE] if self.account.ruined[0] else []),
+            *(f"{what}: {count:,}." for what, count in counts.items() if count),
+            *self.strategy_notes,
+        ]
 
     @property
     def _type_of_sizes(self) -> type:
         return int if self.terms.steps_in_unit == 1 and self.account.units[0] <= MAX_UNITS else float
 
 
-def account_notes(account: Accounts) -> list[str]:
-    """What went otherwise than the votes said, in one run."""
-    counts = {what: getattr(account, name)[0] for name, what in _COUNTED.items()}
-    ruin = [RUIN_NOTE] if account.ruined[0] else []
-    return ruin + [f"{what}: {count:,}." for what, count in counts.items() if count]
+def _without_refused_entries(orders: np.ndarray) -> np.ndarray:
+    """An entry that would be refused at the close's price is left out. A reversal still closes."""
+    orders, refused = orders.copy(), orders["refusal"] != 0
+    adds = refused & (orders["held"] * orders["units"] > 0)
+    orders["units"][adds] = orders["held"][adds]
+    for name in ("units", "stop", "target"):
+        orders[name][refused & ~adds] = 0
+    return orders

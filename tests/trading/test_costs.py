@@ -176,7 +176,7 @@ def test_an_entry_whose_target_is_inside_the_spread_is_skipped_and_counted(engin
     market = market_of(flat_bars(days(70), dip=0.03), symbol="USDJPY").cut(65)
     traded = engine(market, [100] * 5, target_pips=3)
     assert [traded.figures[name] for name in ("trades", "skipped_entries", "dropped_orders")] == [0, 4, 0]
-    assert traded.orders["doubt"].iloc[-1] == "spread"
+    assert traded.orders["dropped"].iloc[-1] == "spread"
     assert engine(market, [100] * 5, target_pips=3, rollover_spread=False).figures["net_profit"] > 0
     assert engine(market, [-100] * 5, target_pips=3, spread_pips=4).figures["skipped_entries"] == 4
 

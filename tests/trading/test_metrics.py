@@ -12,8 +12,8 @@ from gansignal.trading import metrics
 )
 def test_drawdown_and_recovery_factor(equity, deepest, percent, recovery):
     equity = np.array(equity, float)
-    found = metrics.profit_figures(equity)
-    np.testing.assert_allclose([found["max_drawdown"], found["recovery_factor"]], [deepest, recovery])
+    figures = metrics.profit_figures(equity)
+    np.testing.assert_allclose([figures["max_drawdown"], figures["recovery_factor"]], [deepest, recovery])
     assert metrics.max_drawdown_pct(equity) == pytest.approx(percent)
 
 

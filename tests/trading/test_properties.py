@@ -89,7 +89,7 @@ def test_no_cost_and_no_order_depends_on_a_later_bar(seed):
         np.testing.assert_array_equal(shorter.quotes, market.quotes[:length])
         part = on_ledger(shorter, votes[:length], **settings)
         np.testing.assert_array_equal(part.equity, whole.equity[:length])
-        assert part.orders.drop(columns="refused").equals(whole.orders.drop(columns="refused")[:length])
+        assert part.orders.equals(whole.orders[:length])
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -89,8 +89,8 @@ def test_ruin_is_not_capped_at_the_cash(run):
 def test_an_order_beyond_the_margin_is_counted_and_foreseen(run):
     traded = run([100, 101, 101], [60] * 3, leverage=1, **TEN_UNITS)
     assert (len(traded.trades), traded.figures["dropped_orders"]) == (0, 2)
-    assert traded.orders["doubt"].tolist() == ["", "margin", "margin"]
-    assert traded.orders["refused"].tolist() == ["margin", "margin", ""]
+    assert traded.orders["dropped"].fillna("").tolist() == ["", "margin", "margin"]
+    assert traded.orders["action"].tolist() == ["open", "hold", "hold"]
 
 
 def test_each_close_has_its_order_the_last_too(run):
