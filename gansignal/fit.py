@@ -14,7 +14,7 @@ from gansignal.settings.group import Group
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table(Group):
+class TableFile(Group):
     title = "Files"
 
     file: str | None = setting(None, "A table of numbers with a header (CSV, text or xlsx).")
@@ -35,7 +35,7 @@ def fit(values: ChainMap[str, Any]) -> Answer:
 
 
 def main(words: Sequence[str] | None = None) -> None:
-    commandline.run("fit", fit, [Table, FitSettings, Output], words, positional="file")
+    commandline.run("fit", fit, [TableFile, FitSettings, Output], words, positional="file")
 
 
 if __name__ == "__main__":

@@ -15,19 +15,21 @@ STALE = 3
 def vote(values: ChainMap[str, Any]) -> Answer:
     """Print the order for the next bar. Training starts where backtest's does, and runs to the latest bar."""
     settings, notes = _todays_settings(*values.maps)
-    keeping = VoteSettings.among(values)
-    result = api.next_vote(settings=settings, **vars(keeping))
+    options = VoteSettings.among(values)
+    result = api.next_vote(settings=settings, **vars(options))
 
     from gansignal.reporting import vote_report
 
-    report = vote_report.VoteReport.of(result, notes, keeping.out)
-    return Answer(report.terminal(), report.summary(), STALE if keeping.log and result.stale else 0)
+    report = vote_report.VoteReport.of(result, notes, options.out)
+    return Answer(report.terminal(), report.summary(), STALE if options.log and result.stale else 0)
 
 
 def _todays_settings(flags: Mapping[str, Any], saved: Mapping[str, Any]) -> tuple[Settings, list[str]]:
-    """A backtest's or a sweep's file has an end, and may list several values. A note says which was taken."""
-    from gansignal.reporting.repeating import flag
-    from gansignal.reporting.vote_command import without_end
+    """From the flags and a backtest's or a sweep's file, whose end does not count.
+
+    Where the file lists several values of a setting, the first is taken, and a note says so.
+    """
+    from gansignal.reporting.repeating import flag, without_end
 
     listed = {"schedule": saved.get("schedule", ()), **(saved.get("vary") or {})}
     listed = {name: list(values) for name, values in listed.items() if values and name not in flags}
@@ -38,12 +40,8 @@ def _todays_settings(flags: Mapping[str, Any], saved: Mapping[str, Any]) -> tupl
 
     open_choices = [name for name, values in listed.items() if len(values) > 1 or values == ["all"]]
     taken = " ".join(word for name in open_choices for word in flag(name, getattr(settings, name, "all")))
-    notes = (
-        [f"{flags['config']} compares several settings. This is {taken}: give yours as flags."]
-        if taken
-        else []
-    )
-    return (settings if "end" in flags else without_end(settings)), notes
+    note = f"{flags.get('config')} compares several settings. This is {taken}: give yours as flags."
+    return (settings if "end" in flags else without_end(settings)), [note] if taken else []
 
 
 def main(words: Sequence[str] | None = None) -> None:

@@ -1,7 +1,7 @@
 """Phrases that messages and reports share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 
 def some_of(names: Iterable[str], most: int) -> str:
@@ -19,3 +19,17 @@ def counted(count: int, noun: str) -> str:
 def printable(name: str | os.PathLike[str]) -> str:
     """A file's name need not be UTF-8, but what we print and write must be."""
     return os.fspath(name).encode(errors="replace").decode()
+
+
+def said_once(
+    notes: Mapping[str, Iterable[str]],
+    heading: Callable[[list[str]], str] = lambda names: f"{some_of(names, 4)}:",
+) -> list[str]:
+    """From each name's notes, each different note: after the names that have it, unless all do."""
+    holders: dict[str, list[str]] = {}
+    for name, its_notes in notes.items():
+        for note in its_notes:
+            holders.setdefault(note, []).append(name)
+    return [
+        note if len(names) == len(notes) else f"{heading(names)} {note}" for note, names in holders.items()
+    ]

@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,22 +12,22 @@ import pandas as pd
 from gansignal.errors import InputError
 from gansignal.markets.hours import TradingHours
 from gansignal.markets.market import Market
-from gansignal.signals import Votes
-from gansignal.study.forward.replacing import replacing
-from gansignal.study.next_vote import NextVote
-from gansignal.study.vote_table import plain_symbols, vote_table
-from gansignal.trading.traded import Traded
+from gansignal.study.locking import replacing
+from gansignal.study.next_vote import NextVote, plain_symbols, vote_table
+
+if TYPE_CHECKING:
+    from gansignal.study.outcomes import Run
 
 FORMAT = 1
 _MARK = "gansignal votes"
 
 
-def backtest_files(runs: list[tuple[Votes, Traded]]) -> dict[str, str]:
+def backtest_files(run: "Run") -> dict[str, str]:
     """Each market's file, by name. A backtest gives no order at its last bar, which may be unfinished."""
-    symbols = plain_symbols([traded.market.prices for _, traded in runs])
+    symbols = plain_symbols([traded.market.prices for traded in run.sub_accounts])
     return {
         name_of(symbol, traded.market): _text(symbol, traded.market, vote_table(votes, traded).iloc[:-1])
-        for symbol, (votes, traded) in zip(symbols, runs, strict=True)
+        for symbol, votes, traded in zip(symbols, run.market_votes, run.sub_accounts, strict=True)
     }
 
 

@@ -2,35 +2,27 @@
 
 import pandas as pd
 
-from gansignal.reporting import context, formats
+from gansignal.reporting import formats
 from gansignal.reporting.formats import Column, Table
 from gansignal.study.outcomes import BacktestResult, Run
 
-MOST_LISTED = 2000  # trades, shared among the runs
+_MOST_LISTED = 2000  # trades, shared among the runs
 _FEWEST_LISTED = 500
 
 
 def results(result: BacktestResult) -> Table:
     columns = _main_columns(result, result.heading.title(), result.settings.cash)
     rows = result.table.reset_index(names="name")
-    if (count := len(result.markets)) > 1:
-        columns.append(Column("gaining", f"Gains in,\nof {count}", formats.count))
-        rows["gaining"] = rows["name"].map(gaining_markets(result))
+    if len(result.markets) > 1:
+        columns.append(Column("gaining", "Markets\ngaining", formats.count))
+        by_market = result.by_market
+        gaining = (by_market["net_profit"] > 0).groupby(by_market[result.heading]).sum()
+        rows["gaining"] = rows["name"].map(gaining)
     return _with_statuses(columns, rows)
 
 
-def money_line(result: BacktestResult) -> str:
-    line = context.money_line(result.best.figures, formats.currency(result.markets))
-    return f"{result.best.name}: {line}" if len(result.signals) > 1 else line
-
-
-def gaining_markets(result: BacktestResult) -> pd.Series:
-    by_market = result.by_market
-    return (by_market["net_profit"] > 0).groupby(by_market[result.heading]).sum()
-
-
 def market_table(result: BacktestResult, run: Run) -> Table:
-    rows = pd.DataFrame({"name": part.market.prices.name} | part.figures for part in run.parts)
+    rows = pd.DataFrame({"name": traded.market.prices.name} | traded.figures for traded in run.sub_accounts)
     return _with_statuses(_main_columns(result, "Market", result.settings.cash / len(result.markets)), rows)
 
 
@@ -88,7 +80,7 @@ def tester_table(result: BacktestResult, run: Run) -> Table:
         Column("max_exposure", "Largest position over equity", formats.ratio),
     ]
     outcomes = (run, result.buy_and_hold)
-    return Table.of(columns, [outcome.figures | {"name": outcome.name} for outcome in outcomes]).turned()
+    return Table.of(columns, [outcome.figures | {"name": outcome.name} for outcome in outcomes]).transposed()
 
 
 def trade_table(result: BacktestResult, run: Run, pattern: str) -> Table:
@@ -108,7 +100,7 @@ def trade_table(result: BacktestResult, run: Run, pattern: str) -> Table:
         Column("pnl", f"Net profit\n({formats.currency(result.markets)})", signed),
         Column("open", "", lambda still: "still open" if still else ""),
     ]
-    listed = run.trades.tail(max(MOST_LISTED // len(result.runs), _FEWEST_LISTED))
+    listed = run.trades.tail(max(_MOST_LISTED // len(result.runs), _FEWEST_LISTED))
     shown = [column for column in columns if column.key in listed and listed[column.key].astype(bool).any()]
     return Table.of(shown, listed.to_dict("records"))
 

@@ -1,8 +1,7 @@
 """What every result says of its prices and its costs."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,16 @@ from gansignal.markets.market import Market
 from gansignal.reporting import formats
 from gansignal.settings import TradingSettings
 from gansignal.settings.trading import DEFAULT_SPREAD_BPS
-from gansignal.study.findings import said_once
-from gansignal.study.portfolio import calendar_of
+from gansignal.study import portfolio
 from gansignal.trading.terms import BASIS_POINT
+from gansignal.wording import said_once
 
 _MOST_NAMED = 3
-_FIXINGS_LAST = np.timedelta64(7, "D")  # over a weekend and a holiday
+_LONGEST_GAP_IN_FIXINGS = np.timedelta64(7, "D")  # over a weekend and a holiday
 
 
 def headline(markets: Sequence[Market]) -> str:
-    times = calendar_of(markets)
+    times = portfolio.calendar_of(markets)
     first, last = times[[0, -1]].strftime(formats.time_pattern(times))
     return f"{_named([market.prices.name for market in markets])}, {first} to {last}, {len(times):,} bars"
 
@@ -32,12 +31,8 @@ def price_notes(markets: Sequence[Market]) -> list[str]:
     origins = list(dict.fromkeys(market.prices.origin for market in markets))
     if len(origins) > _MOST_NAMED:
         origins = [f"{origins[0]} The other {len(markets) - 1:,} markets are listed by --json."]
-    counts: dict[str, int] = defaultdict(int)
-    for market in markets:
-        for what, count in market.prices.repairs.items():
-            counts[what] += count
-    repairs = ", ".join(f"{count:,} {what}" for what, count in counts.items())
-    notes = by_market(markets, lambda market: market.prices.notes)
+    repairs = ", ".join(f"{count:,} {what}" for what, count in portfolio.repairs(markets).items())
+    notes = by_market({market.prices.name: market.prices.notes for market in markets})
     return [*origins, *([f"Repairs: {repairs}."] if repairs else []), *notes]
 
 
@@ -45,27 +40,29 @@ def cost_notes(
     markets: Sequence[Market], settings: TradingSettings, varied: Collection[str] = ()
 ) -> list[str]:
     """Which spread, commission, swap and rate were used. `varied` names the axes of a sweep."""
-    costs = _Costs(settings, varied, alone=len(markets) == 1)
+    costs = _CostWording(settings, varied, alone=len(markets) == 1)
+    named = {market.prices.name: market for market in markets}
     summary = [
-        *by_market(markets, lambda market: [f"Spread: {costs.spread(market)}."]),
+        *by_market({name: [f"Spread: {costs.spread(market)}."] for name, market in named.items()}),
         f"Commission: {costs.commission()}.",
-        *by_market(markets, lambda market: [f"Swap: {costs.swap(market)}."]),
+        *by_market({name: [f"Swap: {costs.swap(market)}."] for name, market in named.items()}),
     ]
-    currency = next((market.currency for market in markets if market.currency), None)
-    return [" ".join(summary), *by_market(markets, lambda market: _caveats(market, currency, costs))]
+    currency = formats.currency(markets, unknown="")
+    caveats = by_market({name: _caveats(market, currency, costs) for name, market in named.items()})
+    return [" ".join(summary), *caveats]
 
 
 def money_line(figures: Mapping[str, Any], currency: str | None) -> str:
     """Where the money went, from a run's `metrics.figures`."""
     parts = {
-        "gross": figures["profit_before_costs"],
+        "Gross": figures["profit_before_costs"],
         "spread": -figures["spread_paid"],
         "commission": -figures["commission_paid"],
         "swap": figures["swap"],
     }
     write = formats.money(100 * max(map(abs, parts.values())), "+")
     line = ", ".join(f"{name} {write(amount)}" for name, amount in parts.items())
-    line = f"G{line[1:]}: net {write(figures['net_profit'])} {currency or ''}".strip()
+    line = f"{line}: net {write(figures['net_profit'])} {currency or ''}".strip()
     pips, basis_points = figures["break_even_spread_pips"], figures["break_even_spread_bps"]
     if math.isnan(basis_points):
         return f"{line}."
@@ -75,8 +72,8 @@ def money_line(figures: Mapping[str, Any], currency: str | None) -> str:
     return f"{line}. Break-even spread: {spread}."
 
 
-class _Costs:
-    """In words. Figures that differ from market to market are given only for one that is `alone`."""
+class _CostWording:
+    """Figures that differ from market to market are given only for a market that is `alone`."""
 
     def __init__(self, settings: TradingSettings, varied: Collection[str], alone: bool) -> None:
         self.settings, self.varied, self.alone = settings, varied, alone
@@ -90,7 +87,7 @@ class _Costs:
     def amount(self, name: str, unit: str) -> str:
         return "as varied" if name in self.varied else f"{getattr(self.settings, name):g} {unit}"
 
-    def measured(self, words: str, market: Market, spreads: np.ndarray) -> str:
+    def with_mean(self, words: str, market: Market, spreads: np.ndarray) -> str:
         if not self.alone:
             return words
         pip = self.settings.pip_size or market.instrument.pip
@@ -101,7 +98,7 @@ class _Costs:
     def spread(self, market: Market) -> str:
         quotes = market.quotes
         if market.has_ask:
-            words = self.measured("the prices' own ask", market, quotes["ask_open"] - quotes["open"])
+            words = self.with_mean("the prices' own ask", market, quotes["ask_open"] - quotes["open"])
             unused = [name for name in ("spread_pips", "spread_bps") if self.is_given(name)]
             return words + (f", in place of {' and '.join(unused)}" if unused else "")
         default = quotes["open"] * DEFAULT_SPREAD_BPS * BASIS_POINT
@@ -111,12 +108,12 @@ class _Costs:
             words = self.amount("spread_bps", "bp")
         elif (quotes["shown_spread"] > default).any():
             raised = f"{DEFAULT_SPREAD_BPS:g} bp, raised to MetaTrader's spread column"
-            words = self.measured(raised, market, np.maximum(quotes["shown_spread"], default))
+            words = self.with_mean(raised, market, np.maximum(quotes["shown_spread"], default))
         else:
             words = f"{DEFAULT_SPREAD_BPS:g} bp, the default"
         rollover = quotes["rollover_spread"]
         if self.is_on("rollover_spread") and rollover.any():
-            words += self.measured(", plus the rollover's to buy at the day's open", market, rollover)
+            words += self.with_mean(", plus the rollover's to buy at the day's open", market, rollover)
         return words
 
     def commission(self) -> str:
@@ -145,7 +142,7 @@ class _Costs:
         return self.is_on("swap") and not in_points and has_rates(market.instrument)
 
 
-def _caveats(market: Market, currency: str | None, costs: _Costs) -> Iterator[str]:
+def _caveats(market: Market, currency: str, costs: _CostWording) -> Iterator[str]:
     first, last = market.times[[0, -1]].normalize()
     if costs.uses_policy_rates(market):
         begins, ends = policy_rates().index[[0, -1]]
@@ -155,9 +152,8 @@ def _caveats(market: Market, currency: str | None, costs: _Costs) -> Iterator[st
             yield f"The bundled policy rates end on {ends:%Y-%m-%d}; the last rates are used from then on."
     if pair := market.conversion.fixed_pair:
         latest = fixings(pair)[0][-1]
-        stale = (
-            f" They end on {latest}; the last is used from then on." if last > latest + _FIXINGS_LAST else ""
-        )
+        ended = last > latest + _LONGEST_GAP_IN_FIXINGS
+        stale = f" They end on {latest}; the last is used from then on." if ended else ""
         yield f"Money is converted into {market.currency} at central banks' daily fixings.{stale}"
     if currency and not market.currency:
         yield f"The prices' currency is not known, and is taken to be {currency}."
@@ -165,9 +161,8 @@ def _caveats(market: Market, currency: str | None, costs: _Costs) -> Iterator[st
         yield "Profits are indicative: with closes only, orders fill at a price that nobody could deal at."
 
 
-def by_market(markets: Sequence[Market], notes_of: Callable[[Market], Iterable[str]]) -> list[str]:
-    """Each note once, with the markets that it is about, unless that is all of them."""
-    notes = {market.prices.name: notes_of(market) for market in markets}
+def by_market(notes: Mapping[str, Iterable[str]]) -> list[str]:
+    """From each market's notes, each note once: after the markets that it is about, unless that is all."""
     return said_once(notes, lambda names: f"[{_named(names)}]")
 
 

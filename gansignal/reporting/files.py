@@ -19,13 +19,14 @@ from gansignal.reporting.repeating import as_shown, for_config
 from gansignal.settings.own import Own
 from gansignal.study.sweeping.store import FILE_NAME as STORE
 from gansignal.version import __version__
+from gansignal.wording import printable
 
 Content = str | Callable[[Path], str]
 """A file's text, or what makes it for the folder that it goes to."""
 
 FORMAT = 1
 _FORMULA = r"^[=+\-@\t\r]"
-_OWN_FILES = {
+_CSV_FILES = {
     "backtest": ("votes.csv", "trades.csv", "markets.csv"),
     "sweep": ("results.csv", "ranking.csv", "years.csv", "markets.csv"),
     "fit": ("losses.csv",),
@@ -47,7 +48,7 @@ def require_free(out: Path | str | None, command: str, names: Iterable[str] = ()
         if not nearest.is_dir():
             raise InputError(f"{folder} is a file, or lies under one: give --out a folder.")
         tempfile.TemporaryFile(dir=nearest).close()
-        wanted = ["summary.json", "settings.toml", "report.html", STORE, *_OWN_FILES[command], *names]
+        wanted = ["summary.json", "settings.toml", "report.html", STORE, *_CSV_FILES[command], *names]
         taken = [name for name in wanted if out and (folder / name).exists()]
         if taken and not _holds_output_of(folder, command):
             raise InputError(
@@ -90,12 +91,12 @@ def summary_json(command: str, settings: dict[str, Any], **results: Any) -> str:
 
 
 def _encodable(value: Any) -> Any:
-    """A file's name may hold bytes that are no letters."""
+    """With every text in it `printable`."""
     if isinstance(value, dict):
         return {key: _encodable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_encodable(item) for item in value]
-    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+    return printable(value) if isinstance(value, str) else value
 
 
 def _plain(value: Any) -> Any:
@@ -122,7 +123,7 @@ def csv(table: pd.DataFrame) -> str:
 def write_all(folder: Path, command: str, files: Mapping[str, Content]) -> None:
     require_free(folder, command, files)
     with _writing_to(folder):
-        outdated = _OWN_FILES[command] if _holds_output_of(folder, command) else ()
+        outdated = _CSV_FILES[command] if _holds_output_of(folder, command) else ()
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
             for name, content in files.items():

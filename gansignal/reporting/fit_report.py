@@ -13,10 +13,10 @@ from gansignal.study.fit import FitResult
 
 
 def default_folder(result: FitResult) -> Path:
-    return files.default_folder("fit", Path(result.name).stem, summary(result))
+    return files.default_folder("fit", Path(result.name).stem, _summary(result))
 
 
-def summary(result: FitResult) -> str:
+def _summary(result: FitResult) -> str:
     """Times are left out, so that the same input gives the same file."""
     data = {
         "name": result.name,
@@ -61,7 +61,7 @@ def output_files(result: FitResult) -> dict[str, files.Content]:
         command=repeating.command("fit", result.name, *repeating.flags(result.settings)),
     )
     return {
-        "summary.json": summary(result),
+        "summary.json": _summary(result),
         "settings.toml": files.settings_toml({"file": result.name} | vars(result.settings)),
         "losses.csv": files.csv(losses),
         "report.html": page,

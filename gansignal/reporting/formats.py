@@ -36,14 +36,15 @@ def units(count: float | None) -> str:
     return "n/a" if count is None or math.isnan(count) else f"{count:,.8f}".rstrip("0").rstrip(".")
 
 
-def currency(markets: Sequence[Market]) -> str:
+def currency(markets: Sequence[Market], unknown: str = "quote currency") -> str:
     """The account's."""
-    return next((market.currency for market in markets if market.currency), "quote currency")
+    return next((market.currency for market in markets if market.currency), unknown)
 
 
 def profit_label(markets: Sequence[Market]) -> str:
-    caveat = ",\nindicative" if any(market.prices.close_only for market in markets) else ""
-    return f"Net profit\n({currency(markets)}{caveat})"
+    if any(market.prices.close_only for market in markets):
+        return f"Net profit ({currency(markets)},\nindicative)"
+    return f"Net profit\n({currency(markets)})"
 
 
 def time_pattern(times: pd.DatetimeIndex) -> str:
@@ -88,7 +89,7 @@ class Table(NamedTuple):
         )
         return min(names, 24) + sum(others) + len(self.labels)
 
-    def turned(self) -> "Table":
+    def transposed(self) -> "Table":
         labels, *rows = map(list, zip(self.labels, *self.rows, strict=True))
         return Table(labels, rows)
 

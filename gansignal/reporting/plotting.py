@@ -29,7 +29,7 @@ class Panel(NamedTuple):
     from_zero: bool = False
 
 
-class Tick(NamedTuple):
+class AxisTick(NamedTuple):
     place: float  # in percent, from the left or the top
     text: str
 
@@ -37,13 +37,13 @@ class Tick(NamedTuple):
 class DrawnPanel(NamedTuple):
     title: str
     height: int
-    ticks: list[Tick]
+    ticks: list[AxisTick]
     paths: list[tuple[Line, str]]
 
 
 class Chart(NamedTuple):
     panels: list[DrawnPanel]
-    ticks: list[Tick]
+    ticks: list[AxisTick]
     legend: dict[str, str]  # each name's style
     label_width: int  # in characters
     x_title: str
@@ -65,7 +65,7 @@ def chart(*panels: Panel, x_title: str = "", most_points: int = MOST_POINTS) -> 
 
 
 def outline(values: np.ndarray, most: int = MOST_POINTS) -> np.ndarray:
-    """The places that keep a long line's shape: its ends, and each stretch's lowest and highest."""
+    """The indices that keep a long line's shape: its ends, and each stretch's lowest and highest."""
     if len(values) <= most:
         return np.arange(len(values))
     stretch = -(-2 * len(values) // most)
@@ -117,6 +117,6 @@ def _whole_numbers(left: float, right: float) -> tuple[Any, list[str]]:
     return places, [f"{place:z.0f}" for place in places]
 
 
-def _ticks(values: Any, labels: list[str], start: float, end: float) -> list[Tick]:
+def _ticks(values: Any, labels: list[str], start: float, end: float) -> list[AxisTick]:
     places = (round(100 * float((value - start) / (end - start)), 2) for value in values)
-    return [Tick(place, label) for place, label in zip(places, labels, strict=True) if 0 <= place <= 100]
+    return [AxisTick(place, label) for place, label in zip(places, labels, strict=True) if 0 <= place <= 100]

@@ -61,7 +61,7 @@ def price_chart(closes: pd.Series, trades: Mapping[str, pd.DataFrame], pattern: 
     tips = [
         ("entry", f"@entry_time{{{pattern}}} at @entry_price{{0.[00000]}}"),
         ("exit", f"@exit_time{{{pattern}}} at @exit_price{{0.[00000]}}"),
-        ("units", "@size{0,0}"),
+        ("units", "@size{0,0.[00000000]}"),
         ("profit", "@pnl{0,0.00}"),
     ]
     formatters: Any = {"@entry_time": "datetime", "@exit_time": "datetime"}

@@ -1,6 +1,7 @@
-"""How to repeat a result: its settings for --config, and its command."""
+"""How to repeat a result, by its settings for --config or by its command, and how to get today's vote."""
 
 import dataclasses
+import datetime
 import os
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gansignal.markets.market import Market
+from gansignal.markets.sources import period_of
 from gansignal.settings import Settings, SignalSettings
 from gansignal.settings.config_file import ANCHOR, relative_to, with_paths
 from gansignal.settings.group import Group, declared_fields
@@ -17,6 +19,7 @@ from gansignal.settings.own import Own
 
 _STAND_INS = {"signal": "YOUR-SIGNAL.py", "schedule": "YOUR-SCHEDULE"}
 _INCIDENTAL = ("refresh", "jobs", "scheduler")  # they change how a result is reached, not what it is
+_BEFORE_ANY_SOURCE = datetime.date(1900, 1, 1)
 
 
 def with_stand_ins(settings: Settings, market: Market, has_strategy: bool) -> Settings:
@@ -34,7 +37,7 @@ def repeatable(settings: Group) -> dict[str, Any]:
 
 
 def applicable(values: dict[str, Any], reads: Collection[str]) -> dict[str, Any]:
-    """Without the settings that the signals ignore. `reads` are those that they do not."""
+    """Of the signals' settings, only those that this signal `reads`."""
     ignored = declared_fields(SignalSettings).keys() - {"signal", *reads}
     return {name: value for name, value in values.items() if name not in ignored}
 
@@ -79,3 +82,16 @@ def flags(settings: Group, leaving_out: Collection[str] = ()) -> list[str]:
 def command(name: str, *words: str) -> str:
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join(["python", "-m", f"gansignal.{name}", *words])
+
+
+def without_end(settings: Settings) -> Settings:
+    """The same period, run on to the latest bar. Its start must stay, since the weights depend on it."""
+    endless = dataclasses.replace(settings, end=None)
+    source = "file" if settings.data else settings.source or "ecb"
+    (start, _), (default_start, _) = (period_of(source, period, True) for period in (settings, endless))
+    return endless if start == default_start else dataclasses.replace(endless, start=_BEFORE_ANY_SOURCE)
+
+
+def vote_command(settings: Settings) -> str:
+    refresh = ["--refresh"] if settings.source == "yahoo" else []
+    return command("vote", *flags(without_end(settings)), *refresh)

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from gansignal.reporting import repeating
-from gansignal.reporting.vote_command import vote_command
 from gansignal.settings import Settings
 from gansignal.settings.reading import listed
 from gansignal.study.sweeping.grid import unread_by
@@ -71,4 +70,4 @@ def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
 def best_vote_command(result: SweepResult) -> str:
     seed = result.ranking.iloc[0].get("median_seed")
     chosen = result.grid.settings(result.best).with_checked({} if pd.isna(seed) else {"seed": int(seed)})
-    return vote_command(repeating.with_stand_ins(chosen, result.markets[0], result.has_strategy))
+    return repeating.vote_command(repeating.with_stand_ins(chosen, result.markets[0], result.has_strategy))

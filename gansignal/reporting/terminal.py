@@ -1,6 +1,7 @@
 """Prints results, and shows progress on a terminal or in a notebook."""
 
 import contextlib
+import re
 import shutil
 import sys
 import textwrap
@@ -19,8 +20,10 @@ _NOTEBOOK_SECONDS = 0.3  # between two drawings of the progress
 
 
 def show(*parts: str | Table) -> None:
-    for part in parts:
-        print(_wrapped(part) if isinstance(part, str) else _drawn(part))
+    """Blank lines set the tables apart, unless they would push the answer off the top of the screen."""
+    text = "\n".join(_wrapped(part) if isinstance(part, str) else _drawn(part) for part in parts)
+    too_tall = sys.stdout.isatty() and text.count("\n") + 1 >= shutil.get_terminal_size().lines
+    print(re.sub(r"\n{2,}", "\n" if too_tall else "\n\n", text))
 
 
 def _wrapped(text: str) -> str:

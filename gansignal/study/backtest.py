@@ -28,7 +28,7 @@ _MOST_BARS_FOR_THE_BROKER = 3000  # past this the plain rule takes the ledger, w
 _BYTES_A_BAR = 250  # that a run's votes, equity and orders take
 
 
-class _SubAccount(NamedTuple):
+class _MarketTerms(NamedTuple):
     market: Market
     terms: Terms
 
@@ -40,18 +40,17 @@ def backtest(
     strategy: type[VoteStrategy] | None,
     tick: Tick = ignore,
 ) -> BacktestResult:
-    share = portfolio.sub_account(settings, len(markets))
-    accounts = [_SubAccount(market, terms_for(market, share)) for market in markets]
+    sub_account = portfolio.sub_account(settings, len(markets))
+    accounts = [_MarketTerms(market, terms_for(market, sub_account)) for market in markets]
     signals = _signals(settings, schedules)
     seeds = _affordable_seeds(markets, signals, settings)
-    votes = _cast(
-        markets, [signal.with_seed(seed) for signal in signals for seed in seeds], part_of(tick, 0.9)
-    )
+    seeded = [signal.with_seed(seed) for signal in signals for seed in seeds]
+    all_votes = _cast(markets, seeded, part_of(tick, 0.9))
 
     runs, diverged = [], {}
     for i, signal in enumerate(signals):
-        by_seed = votes[i * len(seeds) : (i + 1) * len(seeds)]
-        if failures := [cast.failure for cast in by_seed[0] if cast.failed[-1]]:
+        by_seed = all_votes[i * len(seeds) : (i + 1) * len(seeds)]
+        if failures := [votes.failure for votes in by_seed[0] if votes.failed[-1]]:
             diverged[signal.label] = failures[0]
         else:
             runs.append(_run(accounts, signal, by_seed, strategy, tried=len(signals)))
@@ -65,7 +64,7 @@ def backtest(
         schedules={signal.label: schedule for signal, schedule in zip(signals, schedules, strict=False)},
         runs=runs,
         diverged=diverged,
-        buy_and_hold=Outcome.of("buy-and-hold", markets, [buy_and_hold(*account) for account in accounts]),
+        buy_and_hold=Outcome.of("buy-and-hold", [buy_and_hold(*account) for account in accounts]),
         strategy_digest=fingerprint(strategy) if strategy else None,
     )
 
@@ -78,6 +77,7 @@ def _signals(settings: Settings, schedules: Sequence[str | Own]) -> list[Signal]
 
 
 def _affordable_seeds(markets: Sequence[Market], signals: list[Signal], settings: Settings) -> list[int]:
+    """The settings' seed, and the next few too if they add little time."""
     seeds, kind = settings.seeds_from_own(1 + OTHER_SEEDS), type(signals[0])
     seeded = [signal.with_seed(seed) for signal in signals for seed in seeds]
     added = sum(kind.seconds(market, seeded) - kind.seconds(market, signals) for market in markets)
@@ -85,7 +85,7 @@ def _affordable_seeds(markets: Sequence[Market], signals: list[Signal], settings
 
 
 def _cast(markets: Sequence[Market], signals: list[Signal], tick: Tick) -> list[list[Votes]]:
-    """By signal and market."""
+    """The votes of each signal, on each market."""
     first = signals[0]
     for market in markets:
         market.require_history(first.history)
@@ -100,8 +100,8 @@ def _cast(markets: Sequence[Market], signals: list[Signal], tick: Tick) -> list[
         by_market = [cast_votes(market, signals, tick) for market in markets]
     else:
 
-        def cast_on(place: int, tick: Tick) -> list[Votes]:
-            return cast_votes(markets[place], signals, tick, jobs=core_count() // threads)
+        def cast_on(i: int, tick: Tick) -> list[Votes]:
+            return cast_votes(markets[i], signals, tick, jobs=core_count() // threads)
 
         with contextlib.closing(on_threads(cast_on, range(len(markets)), tick, threads)) as finished:
             by_market = [votes for _, votes in sorted(finished)]
@@ -109,34 +109,38 @@ def _cast(markets: Sequence[Market], signals: list[Signal], tick: Tick) -> list[
 
 
 def _run(
-    accounts: list[_SubAccount],
+    accounts: list[_MarketTerms],
     signal: Signal,
     by_seed: list[list[Votes]],
     strategy: type[VoteStrategy] | None,
     tried: int,
 ) -> Run:
-    votes, *other_seeds = by_seed
+    market_votes, *other_seeds = by_seed
     bars = tried * sum(len(account.market.times) for account in accounts)
     rules = strategy or (VoteStrategy if bars <= _MOST_BARS_FOR_THE_BROKER else None)
-    parts = [
-        trade_one(market, cast, terms, rules) for (market, terms), cast in zip(accounts, votes, strict=True)
+    sub_accounts = [
+        trade_one(market, votes, terms, rules)
+        for (market, terms), votes in zip(accounts, market_votes, strict=True)
     ]
     filled_late = None
     if not signal.checked_for_look_ahead:
-        filled_late = _profit(accounts, [cast.delayed(1) for cast in votes], strategy)
+        filled_late = _profit(accounts, [votes.delayed(1) for votes in market_votes], strategy)
     return Run(
-        **vars(Outcome.of(signal.label, [account.market for account in accounts], parts, tried)),
+        **vars(Outcome.of(signal.label, sub_accounts, tried)),
         signal=signal,
-        cast=votes,
-        other_seeds=[_profit(accounts, cast, strategy) for cast in other_seeds],
+        market_votes=market_votes,
+        other_seeds=[_profit(accounts, votes, strategy) for votes in other_seeds],
         filled_late=filled_late,
     )
 
 
-def _profit(accounts: list[_SubAccount], votes: list[Votes], strategy: type[VoteStrategy] | None) -> float:
-    if any(cast.failed[-1] for cast in votes):
+def _profit(
+    accounts: list[_MarketTerms], market_votes: list[Votes], strategy: type[VoteStrategy] | None
+) -> float:
+    """NaN if training diverged."""
+    if any(votes.failed[-1] for votes in market_votes):
         return math.nan
     return math.fsum(
-        score(market, [cast], np.array([terms], float), strategy).equity[0, -1] - terms.cash
-        for (market, terms), cast in zip(accounts, votes, strict=True)
+        score(market, [votes], np.array([terms], float), strategy).equity[0, -1] - terms.cash
+        for (market, terms), votes in zip(accounts, market_votes, strict=True)
     )

@@ -1,13 +1,13 @@
 """What a backtest found, in sentences. Bad news comes first."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gansignal.markets.market import Market
 from gansignal.trading.traded import RUIN_NOTE
 from gansignal.verdict.intervals import Interval
+from gansignal.wording import said_once, some_of
 
 if TYPE_CHECKING:
     from gansignal.study.outcomes import BacktestResult, Run
@@ -19,7 +19,7 @@ def answer(result: "BacktestResult") -> list[str]:
     """Whatever went wrong, and then whether the best return can be told from zero."""
     tried, best = len(result.signals), result.best
     said = [divergence(result.diverged, tried)] if result.diverged else []
-    said += _ruin(result)
+    said += _ruin_sentences(result)
     if idle := [run for run in result.runs if not run.figures["trades"]]:
         said.append(_nothing_traded(idle, result))
     if best.interval:
@@ -50,19 +50,6 @@ def remarks(result: "BacktestResult") -> list[str]:
     return said + said_once(notes)
 
 
-def said_once(
-    notes: Mapping[str, Iterable[str]], heading: Callable[[list[str]], str] = lambda names: f"{some(names)}:"
-) -> list[str]:
-    """Each different note, after the names of those that have it, unless all do."""
-    holders: dict[str, list[str]] = {}
-    for name, its_notes in notes.items():
-        for note in its_notes:
-            holders.setdefault(note, []).append(name)
-    return [
-        note if len(names) == len(notes) else f"{heading(names)} {note}" for note, names in holders.items()
-    ]
-
-
 def divergence(diverged: Mapping[str, str], tried: int) -> str:
     if len(diverged) == 1:
         return next(iter(diverged.values()))
@@ -73,44 +60,45 @@ def divergence(diverged: Mapping[str, str], tried: int) -> str:
 
 
 def some(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = len(listed) - _MOST_NAMED
-    return ", ".join(listed) if more <= 1 else f"{', '.join(listed[:_MOST_NAMED])} and {more} more"
+    return some_of(names, _MOST_NAMED)
 
 
-def _ruin(result: "BacktestResult") -> list[str]:
-    ruins = {run.name: _ruins(run, result.markets) for run in result.runs}
-    ruins = {name: days for name, days in ruins.items() if days}
-    if not ruins:
+class _Ruin(NamedTuple):
+    day: str
+    market: str
+
+
+def _ruin_sentences(result: "BacktestResult") -> list[str]:
+    by_run = {run.name: ruins for run in result.runs if (ruins := _ruins(run))}
+    if not by_run:
         return []
-    if len(result.markets) == 1:
-        subject, places = "The account was ruined", {name: f"on {days[0][0]}" for name, days in ruins.items()}
-    else:
-        subject = "Sub-accounts were ruined"
-        places = {
-            name: f"in {len(days)} of {len(result.markets)} markets, first {days[0][1]} on {days[0][0]}"
-            for name, days in ruins.items()
-        }
+    count = len(result.markets)
+    subject = "The account was ruined" if count == 1 else "Sub-accounts were ruined"
+
+    def when(ruins: list[_Ruin]) -> str:
+        first = min(ruins)
+        where = "" if count == 1 else f"in {len(ruins)} of {count} markets, first {first.market} "
+        return f"{where}on {first.day}"
+
     if len(result.signals) == 1:
-        where = f" {next(iter(places.values()))}"
+        details = when(*by_run.values())
     else:
-        listed = some(f"{name} {place}" for name, place in places.items())
-        where = f" under {len(places)} of the {len(result.signals)} schedules: {listed}"
-    return [f"{subject}{where}. Trading stopped there: lower the lots or the exposure."]
+        listed = some(f"{name} {when(ruins)}" for name, ruins in by_run.items())
+        details = f"under {len(by_run)} of the {len(result.signals)} schedules: {listed}"
+    return [f"{subject} {details}. Trading stopped there: lower the lots or the exposure."]
 
 
-def _ruins(run: "Run", markets: Sequence[Market]) -> list[tuple[str, str]]:
-    """The day and the market of each, earliest first."""
-    return sorted(
-        (f"{market.times[part.account.ruin_bar[0]]:%Y-%m-%d}", market.prices.name)
-        for market, part in zip(markets, run.parts, strict=True)
-        if part.account.ruined[0]
-    )
+def _ruins(run: "Run") -> list[_Ruin]:
+    return [
+        _Ruin(f"{traded.market.times[traded.account.ruin_bar[0]]:%Y-%m-%d}", traded.market.prices.name)
+        for traded in run.sub_accounts
+        if traded.account.ruined[0]
+    ]
 
 
 def _nothing_traded(idle: list["Run"], result: "BacktestResult") -> str:
     where = "" if len(idle) == len(result.signals) else f" under {some(run.name for run in idle)}"
-    strongest = max(int(np.abs(cast.vote).max()) for run in idle for cast in run.cast)
+    strongest = max(int(np.abs(votes.vote).max()) for run in idle for votes in run.market_votes)
     if 0 < strongest < result.settings.open_threshold:
         threshold = f"{result.settings.open_threshold:g}"
         why = f"The strongest vote was {strongest}, and open_threshold is {threshold}: lower it."

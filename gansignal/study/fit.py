@@ -58,57 +58,73 @@ class FitResult:
 
 
 class _Task(NamedTuple):
+    """Trainings that run side by side."""
+
     optimizer: str
     kind: str  # seeds or folds
     start: int  # the first of those splits that it trains
 
 
-def fit(frame: pd.DataFrame, title: str, settings: FitSettings, tick: Tick = ignore) -> FitResult:
+class _Trained(NamedTuple):
+    losses: np.ndarray  # (splits, epochs, training or held out)
+    seconds_per_epoch: float
+
+
+def fit(frame: pd.DataFrame, name: str, settings: FitSettings, tick: Tick = ignore) -> FitResult:
     frame, left_out = target_last(frame, settings)
     table = frame.to_numpy(float)
     holdouts = [holdout(len(table), settings.seed + i) for i in range(settings.seeds)]
     splits = {"seeds": holdouts, "folds": folds(holdouts[0], settings.folds) if settings.folds else []}
-    optimizers, at_once = dict.fromkeys(settings.optimizer), lanes_for(table.shape[1] - 1, settings).trainings
-    tasks = [
-        _Task(name, kind, start)
-        for name in optimizers
-        for kind in splits
-        for start in range(0, len(splits[kind]), at_once)
+    trained = _train_all(table, splits, settings, tick)
+
+    def r_squared(optimizer: str, kind: str) -> np.ndarray:
+        tasks = [task for task in trained if (task.optimizer, task.kind) == (optimizer, kind)]
+        return _r_squared(
+            table[:, -1], splits[kind], [loss for task in tasks for loss in trained[task].losses]
+        )
+
+    # The losses and the time that are shown are those of the first seed.
+    firsts = {optimizer: trained[_Task(optimizer, "seeds", 0)] for optimizer in settings.optimizer}
+    losses = {optimizer: first.losses[0] for optimizer, first in firsts.items()}
+    rows = [
+        _figures(optimizer, settings, loss[-1], r_squared(optimizer, "seeds"), r_squared(optimizer, "folds"))
+        for optimizer, loss in losses.items()
     ]
-
-    def run(task: _Task, tick: Tick) -> tuple[np.ndarray, float]:
-        began = time.perf_counter()
-        losses = train(table, splits[task.kind][task.start :][:at_once], task.optimizer, settings, tick)
-        return losses, (time.perf_counter() - began) / settings.epochs
-
-    def losses_of(optimizer: str, kind: str) -> list[np.ndarray]:
-        return [
-            loss
-            for task in tasks
-            if (task.optimizer, task.kind) == (optimizer, kind)
-            for loss in done[task][0]
-        ]
-
-    # Load the kernels first, so that no optimizer's time includes it.
-    briefly = dataclasses.replace(settings, epochs=1, lr=None, min_lr=None)
-    train(table[:2], [holdout(2, seed=0)], "sgd", briefly)
-    done = dict(on_threads(run, tasks, part_of(tick, 1 / len(tasks))))
-
-    losses, rows = {name: losses_of(name, "seeds")[0] for name in optimizers}, []
-    for name in optimizers:
-        scores = [_r_squared(table[:, -1], splits[kind], losses_of(name, kind)) for kind in splits]
-        rows.append(_figures(name, settings, losses[name][-1], *scores))
     return FitResult(
         settings=settings,
-        name=title,
+        name=name,
         inputs=list(frame.columns[:-1]),
         left_out=left_out,
         training_rows=len(holdouts[0].train),
         held_out_rows=len(holdouts[0].held_out),
         table=pd.DataFrame(rows).set_index("optimizer"),
         losses=losses,
-        seconds_per_epoch={name: done[_Task(name, "seeds", 0)][1] for name in optimizers},
+        seconds_per_epoch={optimizer: first.seconds_per_epoch for optimizer, first in firsts.items()},
     )
+
+
+def _train_all(
+    table: np.ndarray, splits: dict[str, list[Split]], settings: FitSettings, tick: Tick
+) -> dict[_Task, _Trained]:
+    """Each optimizer on each split of `table`, (rows, inputs and then the target), in the splits' order."""
+    at_once = lanes_for(table.shape[1] - 1, settings).trainings
+    tasks = [
+        _Task(optimizer, kind, start)
+        for optimizer in dict.fromkeys(settings.optimizer)
+        for kind in splits
+        for start in range(0, len(splits[kind]), at_once)
+    ]
+
+    def run(task: _Task, tick: Tick) -> _Trained:
+        began = time.perf_counter()
+        losses = train(table, splits[task.kind][task.start :][:at_once], task.optimizer, settings, tick)
+        return _Trained(losses, (time.perf_counter() - began) / settings.epochs)
+
+    # Load the kernels first, so that no optimizer's time includes it.
+    briefly = dataclasses.replace(settings, epochs=1, lr=None, min_lr=None)
+    train(table[:2], [holdout(2, seed=0)], "sgd", briefly)
+    finished = dict(on_threads(run, tasks, part_of(tick, 1 / len(tasks))))
+    return {task: finished[task] for task in tasks}
 
 
 def _r_squared(target: np.ndarray, splits: list[Split], losses: list[np.ndarray]) -> np.ndarray:
@@ -120,6 +136,7 @@ def _r_squared(target: np.ndarray, splits: list[Split], losses: list[np.ndarray]
 def _figures(
     optimizer: str, settings: FitSettings, loss: np.ndarray, by_seed: np.ndarray, by_fold: np.ndarray
 ) -> dict[str, Any]:
+    """`loss` is (training or held out), and the R² of `by_seed` and `by_fold` have a row of those each."""
     figures = {
         "optimizer": optimizer,
         "status": "diverged" if np.isnan(loss[0]) else "ok",

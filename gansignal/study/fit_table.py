@@ -59,7 +59,9 @@ def target_last(frame: pd.DataFrame, settings: FitSettings) -> tuple[pd.DataFram
     )
     # By name, so that the order of a file's columns does not change the result.
     others = sorted(set(names) - {target} - excluded, key=lambda name: (name.casefold(), name))
-    left_out = {name: kind for name in others if name not in included and (kind := _no_input(frame[name]))}
+    left_out = {
+        name: kind for name in others if name not in included and (kind := _why_no_input(frame[name]))
+    }
     inputs = [name for name in others if name not in left_out]
     if not inputs:
         raise InputError(f"No column is left to predict {target!r} from. {left_out_note(left_out)}".strip())
@@ -100,8 +102,8 @@ def _as_numbers(column: pd.Series) -> pd.Series:
     return pd.to_numeric(cells, errors="coerce").astype(float)
 
 
-def _no_input(column: pd.Series) -> str | None:
-    """What the column holds, if that says which row it is and not what was measured."""
+def _why_no_input(column: pd.Series) -> str | None:
+    """What the column holds, if it only labels the rows; None for a measurement."""
     numbers = _as_numbers(column)
     if numbers.count() <= column.count() / 2:
         return "dates or text" if column.count() else "empty"

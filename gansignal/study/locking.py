@@ -1,11 +1,17 @@
-"""Keeps two processes from working on the same files."""
+"""Keeps files whole: a lock against a second process, and replacing a file in one step."""
 
 import contextlib
+import os
+import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from gansignal.errors import InputError
+
+_RETRY_SECONDS = (0.1, 0.3, 1.0)  # Windows refuses to replace a file while another program reads it
 
 
 @contextlib.contextmanager
@@ -29,3 +35,29 @@ def locked(path: Path, refusal: str) -> Iterator[None]:
         holder.close()
         with contextlib.suppress(OSError):
             path.unlink()
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` at the end, so a kill or a full disk leaves the old file.
+
+    If `durable`, the new one also outlasts a power cut.
+    """
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        for seconds in _RETRY_SECONDS:
+            with contextlib.suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(seconds)
+        draft.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()

@@ -16,53 +16,58 @@ from gansignal.study import findings, portfolio
 from gansignal.trading import metrics
 from gansignal.trading.traded import Traded
 from gansignal.verdict.intervals import Interval, total_interval
+from gansignal.wording import said_once
 
 
 @dataclasses.dataclass(frozen=True)
 class Outcome:
-    """A signal's run on all the markets, or buy-and-hold."""
+    """What a signal, or buy-and-hold, made on all the markets together."""
 
     name: str
-    parts: list[Traded]  # by market
+    sub_accounts: list[Traded]  # by market
     figures: dict[str, Any]
     equity: np.ndarray
     trades: pd.DataFrame
     interval: Interval | None  # None after ruin or without a trade, when luck is not the question
 
     @staticmethod
-    def of(name: str, markets: Sequence[Market], parts: list[Traded], tried: int = 1) -> "Outcome":
-        account = portfolio.combined(markets, [part.account for part in parts])
-        equity, trades = account.equity[0], _by_market(markets, [part.trades for part in parts])
-        if len(parts) == 1:
-            figures = parts[0].figures
+    def of(name: str, sub_accounts: list[Traded], tried: int = 1) -> "Outcome":
+        """The interval allows for this being the best of so many `tried`."""
+        markets = [traded.market for traded in sub_accounts]
+        account = portfolio.combined(markets, [traded.account for traded in sub_accounts])
+        equity, trades = account.equity[0], _by_market(markets, [traded.trades for traded in sub_accounts])
+        if len(markets) == 1:
+            figures = sub_accounts[0].figures
         else:
             trades = trades.sort_values("exit_time", kind="stable", ignore_index=True)
             figures = metrics.run_figures(account, trades, portfolio.yearly_bars(markets)) | {"units": None}
         # Shares of the starting cash add up to the return, which shares of the equity would not.
         interval = total_interval(np.diff(equity) / equity[0], tried) if figures["status"] == "ok" else None
-        return Outcome(name, parts, figures, equity, trades, interval)
+        return Outcome(name, sub_accounts, figures, equity, trades, interval)
 
 
 @dataclasses.dataclass(frozen=True)
 class Run(Outcome):
+    """A signal's outcome, with its votes and with how much the profit owes to the seed or the fill."""
+
     signal: Signal
-    cast: list[Votes]  # by market
+    market_votes: list[Votes]
     other_seeds: list[float]  # their net profits; NaN for one that diverged
     filled_late: float | None  # the net profit a bar late, for votes that could not be checked
 
     @cached_property
     def votes(self) -> pd.DataFrame:
-        markets = [part.market for part in self.parts]
-        tables = [cast.table(market.times) for market, cast in zip(markets, self.cast, strict=True)]
+        markets = [traded.market for traded in self.sub_accounts]
+        tables = [votes.table(market.times) for market, votes in zip(markets, self.market_votes, strict=True)]
         return _by_market(markets, [table.rename_axis("time").reset_index() for table in tables])
 
     @cached_property
     def notes(self) -> list[str]:
         by_market = {
-            part.market.prices.name: [*cast.notes, *part.notes]
-            for part, cast in zip(self.parts, self.cast, strict=True)
+            traded.market.prices.name: [*votes.notes, *traded.notes]
+            for traded, votes in zip(self.sub_accounts, self.market_votes, strict=True)
         }
-        return findings.said_once(by_market)
+        return said_once(by_market)
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -78,8 +83,12 @@ class BacktestResult:
 
     @property
     def heading(self) -> str:
-        """What the runs' names are names of: schedule or signal."""
+        """The heading of the runs' names in tables: schedule or signal."""
         return self.signals[0].heading
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self.runs, self.buy_and_hold]
 
     @property
     def best(self) -> Run:
@@ -95,7 +104,7 @@ class BacktestResult:
     def table(self) -> pd.DataFrame:
         """A row of figures for each run, and one for buy-and-hold."""
         rows = {signal.label: {"status": "diverged"} for signal in self.signals}
-        rows |= {outcome.name: outcome.figures for outcome in [*self.runs, self.buy_and_hold]}
+        rows |= {outcome.name: outcome.figures for outcome in self.outcomes}
         table = pd.DataFrame(rows.values(), index=pd.Index(rows, name=self.heading))
         return table.astype(
             {name: "Int64" for name, value in self.best.figures.items() if isinstance(value, int)}
@@ -106,9 +115,9 @@ class BacktestResult:
         """The same figures for each market's sub-account."""
         tables = {
             outcome.name: pd.DataFrame(
-                {"symbol": part.market.prices.name} | part.figures for part in outcome.parts
+                {"symbol": traded.market.prices.name} | traded.figures for traded in outcome.sub_accounts
             )
-            for outcome in [*self.runs, self.buy_and_hold]
+            for outcome in self.outcomes
         }
         return _stacked(tables, self.heading)
 
@@ -123,16 +132,16 @@ class BacktestResult:
 
     @property
     def equity(self) -> pd.DataFrame:
-        curves = {outcome.name: outcome.equity for outcome in [*self.runs, self.buy_and_hold]}
+        curves = {outcome.name: outcome.equity for outcome in self.outcomes}
         return pd.DataFrame(curves, index=portfolio.calendar_of(self.markets))
 
     def equity_by_market(self, name: str | None = None) -> pd.DataFrame:
         """Each sub-account's, in the run of that name or else in the best."""
-        outcomes = {outcome.name: outcome for outcome in [*self.runs, self.buy_and_hold]}
+        outcomes = {outcome.name: outcome for outcome in self.outcomes}
         calendar = portfolio.calendar_of(self.markets)
         curves = {
-            part.market.prices.name: part.equity[portfolio.latest_bars(part.market, calendar)]
-            for part in outcomes[name or self.best.name].parts
+            traded.market.prices.name: traded.equity[portfolio.latest_bars(traded.market, calendar)]
+            for traded in outcomes[name or self.best.name].sub_accounts
         }
         return pd.DataFrame(curves, index=calendar)
 

@@ -14,10 +14,10 @@ from gansignal.markets.market import Market
 from gansignal.settings import TradingSettings
 from gansignal.trading.account import Accounts
 
-Part = TypeVar("Part", bound=TradingSettings)
+AnySettings = TypeVar("AnySettings", bound=TradingSettings)
 
 
-def sub_account(settings: Part, market_count: int) -> Part:
+def sub_account(settings: AnySettings, market_count: int) -> AnySettings:
     return settings.with_checked({"cash": settings.cash / market_count})
 
 
@@ -29,7 +29,7 @@ def combined(markets: Sequence[Market], accounts: Sequence[Accounts]) -> Account
 
 
 def yearly_bars(markets: Sequence[Market]) -> float:
-    """Of the portfolio's calendar."""
+    """The bars in a year, counting each time at which any of the markets has one."""
     histories = (market.prices.bars.index for market in markets)
     return bars_per_year(functools.reduce(pd.DatetimeIndex.union, histories))
 
@@ -40,7 +40,7 @@ def calendar_of(markets: Sequence[Market]) -> pd.DatetimeIndex:
 
 
 def latest_bars(market: Market, calendar: pd.DatetimeIndex) -> np.ndarray:
-    """At each time, the market's latest bar. Before its first, that one: it holds the starting cash."""
+    """The index of the market's latest bar at each time. Earlier times get 0, which has the starting cash."""
     return np.maximum(market.times.searchsorted(calendar, side="right") - 1, 0)
 
 
@@ -51,6 +51,11 @@ def total_equity(markets: Sequence[Market], equities: Sequence[np.ndarray]) -> n
         equity[..., latest_bars(market, calendar)] for market, equity in zip(markets, equities, strict=True)
     )
     return functools.reduce(np.add, parts)
+
+
+def repairs(markets: Sequence[Market]) -> dict[str, int]:
+    """How often each repair was made to the prices, over all the markets."""
+    return dict(sum((Counter(market.prices.repairs) for market in markets), Counter()))
 
 
 def describe(markets: Sequence[Market]) -> dict[str, Any]:
@@ -68,5 +73,5 @@ def describe(markets: Sequence[Market]) -> dict[str, Any]:
         "last_bar": calendar[-1].isoformat(),
         "bars": len(calendar),
         "checksum": hashlib.sha256("".join(facts["checksum"] for facts in described).encode()).hexdigest(),
-        "repairs": dict(sum((Counter(facts["repairs"]) for facts in described), Counter())),
+        "repairs": repairs(markets),
     }

@@ -30,12 +30,12 @@ def score(
 ) -> Accounts:
     """Each of `votes` on each row of `terms`, the terms varying fastest. `notes` gathers the strategy's."""
     if strategy is None:
-        return settle(market, np.array([cast.vote for cast in votes]), terms)
+        return settle(market, np.array([run_votes.vote for run_votes in votes]), terms)
     from gansignal.trading.session import trade  # backtesting.py takes half a second to import
 
     accounts: list[Accounts] = []
-    for cast in votes:
-        table = cast.table(market.times)
+    for run_votes in votes:
+        table = run_votes.table(market.times)
         for row in terms:
             traded = trade(
                 market,

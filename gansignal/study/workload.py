@@ -4,6 +4,7 @@ import logging
 
 from gansignal.errors import InputError
 from gansignal.parallel import core_count
+from gansignal.wording import counted
 
 _WORTH_SAYING_SECONDS = 50
 _ALWAYS_FITS_BYTES = 300e6
@@ -21,8 +22,7 @@ def duration(seconds: float) -> str:
     unit, length = next(
         ((unit, length) for unit, length in units.items() if seconds >= 2 * length), ("minute", 60)
     )
-    count = max(1, round(seconds / length))
-    return f"{count:,} {unit}{'s' * (count > 1)}"
+    return counted(max(1, round(seconds / length)), unit)
 
 
 def require_memory(needed_bytes: float, cure: str) -> None:

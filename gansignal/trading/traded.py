@@ -52,7 +52,7 @@ class Traded:
 
     @cached_property
     def orders(self) -> pd.DataFrame:
-        """The order given at each close. `vote_table.Order` describes the columns."""
+        """The order given at each close. `next_vote.Order` describes the columns."""
         orders, times = _without_refused_entries(self.order_records), self.market.times
         held, units = orders["held"], orders["units"]
         actions = {

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gansignal import InputError, Settings, run_backtest, write_report
+from gansignal import InputError, Settings, next_vote, run_backtest, write_report
 from tests.made_up import ROOT, random_bars
 
 BARS = random_bars(100)
@@ -118,3 +118,8 @@ def test_names_that_are_not_utf_8(commands):
 @pytest.mark.parametrize("flag", ["--out", "--config", "--data", "--strategy", "--signal"])
 def test_a_name_that_is_too_long(commands, flag):
     assert "xxx.py" in commands.refusal("backtest", flag, "x" * 5000 + ".py")
+
+
+def test_a_vote_has_no_report_and_the_message_says_where_its_file_comes_from():
+    with pytest.raises(InputError, match=r"not NextVote\..*out="):
+        write_report(next_vote(BARS, Settings(signal="momentum")))

@@ -94,6 +94,19 @@ def test_on_a_phone_names_and_legends_stay_in_view_and_a_swipe_scrolls(visit, tw
         page.wait_for_function(f"() => scrollY > {before} + 50", timeout=5000)
 
 
+def test_the_price_charts_tip_shows_a_fraction_of_a_coin(visit):
+    page = visit(write_report(run_backtest(BARS, quick(symbol="BTCUSD", lots=0.25, signal="momentum"))))
+    pattern = page.evaluate(
+        f"Object.fromEntries({CHART}.toolbar.tools.find(tool => tool.tooltips).tooltips).units"
+    ).removeprefix("@size")[1:-1]
+    written = page.evaluate(
+        "pattern => [0.25, -7162].map(units => "
+        "Bokeh.require('core/util/templating').DEFAULT_FORMATTERS.numeral(units, pattern))",
+        pattern,
+    )
+    assert written == ["0.25", "-7,162"]
+
+
 def test_the_dark_theme_is_dark_all_over(visit, two_schedules):
     page = visit(two_schedules)
     page.emulate_media(color_scheme="dark")

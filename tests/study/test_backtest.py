@@ -7,6 +7,7 @@ import pytest
 
 from gansignal import InputError, Settings, compute_votes, next_vote, run_backtest, write_report
 from gansignal.reporting.backtest_report import terminal
+from gansignal.reporting.terminal import show
 from tests.made_up import ROOT, quick, random_bars
 
 BARS = random_bars(400)
@@ -141,9 +142,7 @@ def test_bad_news_comes_first(commands, changes, schedules, opening):
     assert re.match(opening, repr(result).replace("\n", " "))
     assert re.match(opening, json.loads((folder / "summary.json").read_text())["finding"])
     assert ("interval" in result.sentence) == ("diverged" in opening)
-    assert re.match(
-        opening, " ".join(terminal(result)[1:3] if "diverged" in opening else terminal(result)[1:2])
-    )
+    assert re.match(rf"[^.]*, 400 bars\. {opening}", terminal(result)[0])
 
 
 def test_the_day_of_ruin_is_the_first_with_no_equity():
@@ -186,3 +185,19 @@ def test_all_the_bundled_pairs_fit_one_screen(commands):
     printed = commands.run("backtest", "--symbol", "all", "--signal", "average", "--out", "out")
     assert len(printed.splitlines()) <= 24
     assert pd.read_csv("out/markets.csv")["symbol"].nunique() == 28
+
+
+def test_the_default_backtest_fits_24_lines_and_a_taller_terminal_gets_blank_ones(study, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "100")
+
+    def shown(height):
+        monkeypatch.setenv("LINES", str(height))
+        show(*terminal(study), "Report: the command's last line")
+        return [re.sub(r"\x1b\[\d*m", "", line) for line in capsys.readouterr().out.splitlines()]
+
+    short, tall = shown(24), shown(50)
+    assert len(short) <= 24
+    assert max(map(len, short)) <= 100
+    assert f"{study.best.name}, returned" in short[0]
+    assert (tall.count(""), [line for line in tall if line]) == (2, short)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gansignal.learning.ensembles
-import gansignal.study.forward.keeping
+import gansignal.study.forward.state
 from gansignal import InputError, Settings, compute_votes, next_vote, run_backtest
 from gansignal.study.forward.log import opened_log
 from gansignal.study.forward.record import expected_range
@@ -77,7 +77,7 @@ def test_state_is_rebuilt(harm, trained_bars, monkeypatch):
     if harm == "lost":
         shutil.rmtree(STATE)
     elif harm == "another version":
-        monkeypatch.setattr(gansignal.study.forward.keeping, "__version__", "99")
+        monkeypatch.setattr(gansignal.study.forward.state, "__version__", "99")
     else:
         file.write_bytes(b"" if harm == "empty" else content)
     assert not run(201, GAN, first=0 if harm == "lost" else 150).notes
@@ -277,6 +277,16 @@ def test_a_file_that_is_not_the_log_as_written_is_left_alone(edit, named):
     with pytest.raises(InputError, match=named):
         run(202)
     assert LOG.read_text() == edited
+
+
+def test_a_log_of_format_1_carries_on_as_one_begun_today_does():
+    for count in (200, 202, 205):
+        run(count)
+    begun_today = read_log().drop(columns="setup")
+    shutil.rmtree(STATE)
+    shutil.copy(Path(__file__).with_name("log_of_format_1.csv"), LOG)  # of the first two of those runs
+    assert not run(205).notes
+    pd.testing.assert_frame_equal(read_log().drop(columns="setup"), begun_today)
 
 
 def test_a_log_that_an_editor_has_saved_carries_on():

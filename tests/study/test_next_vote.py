@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings, VoteStrategy, compute_votes, next_vote, run_backtest
-from gansignal.reporting.vote_command import vote_command
+from gansignal.reporting.repeating import vote_command
 from tests.made_up import QUICK_FLAGS, ROOT, quick, random_bars
 from tests.study.daily_job import EXPORT, at, export_lines, on_server, save, vote
 

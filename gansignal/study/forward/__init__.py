@@ -1,1 +1,1 @@
-"""The forward record: its log, what is kept beside the log, and its figures."""
+"""The forward record of `vote --log`: the log, the state that is kept beside it, and its results."""

@@ -13,9 +13,8 @@ import msgspec
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.study.forward.replacing import replacing
-from gansignal.study.locking import locked
-from gansignal.study.vote_table import ORDER_COLUMNS
+from gansignal.study.locking import locked, replacing
+from gansignal.study.next_vote import ORDER_COLUMNS
 
 FORMAT = 1
 MAX_BYTES = 500_000_000
@@ -26,14 +25,17 @@ _CURE = "Put back a copy that no spreadsheet has saved, or give --log a new file
 
 
 class Setup(msgspec.Struct, frozen=True):
-    """What a market's rows rest on. Its first row holds this."""
+    """The bars and the settings with which a market's rows began. Its first row holds them as JSON."""
 
-    history_from: str
+    history_from: str  # the time of the first bar
     period_from: str
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # from `changes.deciding_settings`
+
+    def as_cell(self) -> str:
+        return json.dumps(msgspec.to_builtins(self), separators=(",", ":"))
 
 
-class Logged(NamedTuple):
+class MarketLog(NamedTuple):
     """One market's part of the log."""
 
     setup: Setup
@@ -45,7 +47,7 @@ class Log:
     path: Path
     content: bytes
     columns: list[str]
-    markets: dict[str, Logged]
+    markets: dict[str, MarketLog]  # by symbol
 
     def append(self, rows: pd.DataFrame) -> None:
         """Earlier rows keep their very bytes."""
@@ -53,7 +55,7 @@ class Log:
             return
         # The format comes last, so that a row that was cut short shows.
         rows = rows.assign(time=rows["time"].map(str), format=FORMAT)
-        earlier = self.content.rstrip(b"\r\n") if self.columns else b""
+        earlier = self.content.rstrip(b"\r\n")
         ending = "\r\n" if b"\r\n" in earlier else "\n"
         added = rows.reindex(columns=self.columns or rows.columns).to_csv(
             index=False, header=not earlier, lineterminator=ending
@@ -90,10 +92,6 @@ def unwritable(path: Path, error: Exception) -> InputError:
     )
 
 
-def setup_cell(setup: Setup) -> str:
-    return json.dumps(msgspec.to_builtins(setup), separators=(",", ":"))
-
-
 def _parsed(path: Path, content: bytes) -> Log:
     try:
         cells = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False, skip_blank_lines=False)
@@ -105,6 +103,7 @@ def _parsed(path: Path, content: bytes) -> Log:
         raise InputError(f"{path} is not a log as vote writes it: it has no column {missing[0]}. {_CURE}")
 
     columns = list(cells.columns)
+    # By the number of its line, for messages.
     cells = cells.fillna("").replace(r"^\s+$", "", regex=True).set_axis(range(2, len(cells) + 2))
     cells = cells[(cells != "").any(axis=1)]
     table = pd.DataFrame({name: _typed(cells[name]) for name in columns})
@@ -119,7 +118,7 @@ def _parsed(path: Path, content: bytes) -> Log:
     table[whole_numbers] = table[whole_numbers].fillna(0).astype(int)  # so that new rows are spelled alike
     by_market = table.set_index("time").sort_index(kind="stable").groupby("symbol", sort=False)
     return Log(
-        path, content, columns, {symbol: Logged(_setup(rows, path), rows) for symbol, rows in by_market}
+        path, content, columns, {symbol: MarketLog(_setup(rows, path), rows) for symbol, rows in by_market}
     )
 
 

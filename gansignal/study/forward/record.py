@@ -12,22 +12,22 @@ from gansignal.trading.metrics import profit_figures
 from gansignal.verdict.intervals import critical_value, standard_error
 
 FEWEST_BARS_TO_EXPECT_FROM = 60
-_NEARLY_ALL = 1 - 1e-9  # ruin has no logarithm
+_WORST_RETURN = -1 + 1e-9  # ruin has no logarithm
 
 
 class Track(NamedTuple):
-    """One market's."""
+    """What one market adds to the record."""
 
     equity: pd.Series  # at each close, from the log's first row on
     late: pd.Series  # by the time of each row
-    expected_returns: pd.Series  # of each bar of the backtest
+    expected_returns: pd.Series  # of each bar of the backtest before the log
     added_rows: int  # by this run
     grace: pd.Timedelta
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Performance:
-    """Over the bars that some rows were for. The latest row's is not over yet."""
+    """Of some rows, over the bars that their orders were for. The latest row's bar is not over yet."""
 
     bars: int
     net_profit: float
@@ -40,7 +40,7 @@ class Performance:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Record:
+class ForwardRecord:
     file: str
     rows: int
     late_rows: int
@@ -50,8 +50,8 @@ class Record:
     all_rows: Performance
 
 
-def record_of(file: str, tracks: Sequence[Track]) -> Record:
-    return Record(
+def record_of(file: str, tracks: Sequence[Track]) -> ForwardRecord:
+    return ForwardRecord(
         file=file,
         rows=sum(len(track.late) for track in tracks),
         late_rows=sum(int(track.late.sum()) for track in tracks),
@@ -74,9 +74,9 @@ def _performance(tracks: Sequence[Track], *, in_time_only: bool) -> Performance:
     ]
     profits = side_by_side(earned).dropna(how="all").sum(axis=1)
     equity = side_by_side([track.equity for track in tracks]).ffill().bfill().sum(axis=1)[profits.index]
-    growth = _logarithms((profits / equity.where(equity > 0)).fillna(0)).sum()
+    growth = _log_returns((profits / equity.where(equity > 0)).fillna(0)).sum()
     expected = side_by_side([track.expected_returns for track in tracks]).fillna(0).mean(axis=1)
-    low, high = expected_range(_logarithms(expected), len(profits))
+    low, high = expected_range(_log_returns(expected), len(profits))
     figures = profit_figures(np.concatenate([[0], profits.cumsum()]))
     return Performance(
         bars=len(profits),
@@ -97,5 +97,5 @@ def expected_range(returns: np.ndarray, bars: int) -> tuple[float, float]:
     return share * returns.sum() - margin, share * returns.sum() + margin
 
 
-def _logarithms(returns: pd.Series) -> np.ndarray:
-    return np.log1p(returns.to_numpy(float).clip(min=-_NEARLY_ALL))
+def _log_returns(returns: pd.Series) -> np.ndarray:
+    return np.log1p(returns.to_numpy(float).clip(min=_WORST_RETURN))
