@@ -9,7 +9,7 @@ from benchmarks.casting import cast, parser_for, table_of
 from benchmarks.patterns import ENTRY_COST, entries, held
 from benchmarks.scorecard import Scorecard
 from gansignal import Settings
-from gansignal.markets.ecb import ECB
+from gansignal.markets.fixings import ECB
 from gansignal.markets.opening import open_market
 from gansignal.signals.veto import DEAF_BARS, DEAF_LEAN
 

@@ -1,4 +1,4 @@
-"""Prices from the bundled ECB rates, Yahoo, a file or a DataFrame: checked, repaired, as bars."""
+"""Prices from the bundled fixings, Yahoo, a file or a DataFrame: checked, repaired, as bars."""
 
 from gansignal.markets.history import Prices
 from gansignal.markets.sources import load_prices, open_prices, prices_from_frame

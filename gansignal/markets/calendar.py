@@ -1,12 +1,16 @@
-"""When a market trades, as its bars show it."""
+"""What the stamps of bars say of a market's calendar: its bars in a year, its trading days and its nights."""
+
+import datetime
+from calendar import FRIDAY, MONDAY, SATURDAY, SUNDAY
 
 import numpy as np
 import pandas as pd
 
-SATURDAY = 5
-DAY, YEAR = pd.Timedelta(days=1), pd.Timedelta(days=365.25)
+MICROSECOND, HOUR, DAY = pd.Timedelta(microseconds=1), pd.Timedelta(hours=1), pd.Timedelta(days=1)
+WEEK, YEAR = pd.Timedelta(days=7), pd.Timedelta(days=365.25)
 _EXCHANGE_DAYS = 252
-_LONGEST_CLOSURE = pd.Timedelta(days=14)
+_LONGEST_CLOSURE = 2 * WEEK
+_ONE_DAY = np.timedelta64(1, "D")
 
 
 def in_weekend(times: pd.DatetimeIndex) -> np.ndarray:
@@ -14,25 +18,39 @@ def in_weekend(times: pd.DatetimeIndex) -> np.ndarray:
     return (times - DAY / 2).day_of_week == SATURDAY
 
 
+def bar_length(times: pd.DatetimeIndex) -> pd.Timedelta:
+    """The lower quartile of the gaps between bars, since closed hours only lengthen them."""
+    return times.to_series().diff().quantile(0.25, "lower") if len(times) > 1 else DAY
+
+
+def median_gap(times: pd.DatetimeIndex) -> pd.Timedelta:
+    return pd.Timedelta(np.median(np.diff(times.to_numpy()))) if len(times) > 1 else DAY
+
+
+def day_lead(day_start: datetime.timedelta) -> datetime.timedelta:
+    """How long before its date's midnight a trading day begins. One that starts at 17:00 is tomorrow's."""
+    return DAY - day_start if day_start >= DAY / 2 else -day_start
+
+
 def bars_per_year(times: pd.DatetimeIndex) -> float:
     """From the usual spacing and the trading hours, so that no hole or stray date changes it."""
-    gaps = pd.Series(np.diff(times.to_numpy()))
-    if gaps.empty:
+    if len(times) < 2:
         return _EXCHANGE_DAYS
-    spacing = gaps.median()
+    gaps, spacing = pd.Series(np.diff(times.to_numpy())), median_gap(times)
     is_usual = (gaps <= max(_LONGEST_CLOSURE, 5 * spacing)).to_numpy()
     gaps, times = gaps[is_usual], times[np.append(is_usual, False) | np.append(False, is_usual)]
-    if spacing > 1.5 * DAY and gaps.min() > 1.5 * DAY:
+    if spacing > 1.5 * DAY and gaps.min() > 1.5 * DAY:  # weeks or months
         return float(f"{YEAR / gaps.mean():.3g}")
     if gaps.sum() >= 2 * YEAR:  # long enough to count the holidays too
         return float(f"{YEAR / gaps.mean():.4g}" if spacing < DAY / 2 else round(YEAR / gaps.mean()))
 
+    # Otherwise, a usual week is built from the usual count of bars on each weekday.
     counts = times.normalize().value_counts().sort_index()
     whole_days = counts.iloc[1:-1]
     if whole_days.empty:  # part of a session, unless the bars run on through midnight
-        is_unbroken = len(counts) == 2 and gaps.max() < DAY / 24
+        is_unbroken = len(counts) == 2 and gaps.max() < HOUR
         whole_days = counts.nlargest(1).clip(lower=DAY / gaps.mean() if is_unbroken else 0)
-    weeks = gaps.sum() / (7 * DAY)
+    weeks = gaps.sum() / WEEK
     by_weekday = whole_days.groupby(whole_days.index.day_of_week).agg(["median", "size"])
     usual = by_weekday.loc[by_weekday["size"] >= weeks // 2, "median"]
     # A weekday that so few bars have not shown is like the others.
@@ -41,4 +59,40 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
     usual_day = whole_days.quantile(0.75, interpolation="nearest")
     weekly = usual.sum() + unseen * usual_day
     has_sessions = len(open_days) == 5 and usual_day * spacing < 0.75 * DAY
-    return float(weekly * (_EXCHANGE_DAYS / 5 if has_sessions else YEAR / (7 * DAY)))
+    return float(weekly * (_EXCHANGE_DAYS / 5 if has_sessions else YEAR / WEEK))
+
+
+def trading_days(times: pd.DatetimeIndex) -> np.ndarray:
+    """Each bar's, as datetime64[D]. Many feeds stamp a day, or its first hours, with the evening before."""
+    lead = _intraday_leads(times) if median_gap(times) < 20 * HOUR else _daily_leads(times)
+    return (times.to_numpy() + lead).astype("datetime64[D]")
+
+
+def nights_before(days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The single and the triple rollovers since the bar before. Wednesday's settles the weekend too."""
+    earlier = np.concatenate([days[:1], days[:-1]])
+    return (
+        np.busday_count(earlier, days, weekmask="Mon Tue Thu Fri"),
+        np.busday_count(earlier, days, weekmask="Wed"),
+    )
+
+
+def _daily_leads(times: pd.DatetimeIndex) -> np.ndarray:
+    """Daily bars stamped Sunday to Thursday cover the next day. On some clocks only summer's are."""
+    early, weekday, evening = np.zeros(len(times), bool), times.day_of_week, times.hour >= 12
+    for alike in (evening, ~evening):
+        early[alike] = (weekday[alike] == SUNDAY).sum() > 2 * (weekday[alike] == FRIDAY).sum()
+    return early * _ONE_DAY
+
+
+def _intraday_leads(times: pd.DatetimeIndex) -> np.ndarray:
+    """Where a week opens on Sunday, each of its days begins at that hour of the evening before."""
+    stamps, weekday = times.to_numpy(), times.day_of_week.to_numpy()
+    reopens = np.flatnonzero(np.diff(stamps) > _ONE_DAY) + 1
+    reopens = reopens[np.isin(weekday[reopens], (SUNDAY, MONDAY))]
+    if len(reopens) == 0:
+        return np.zeros(len(times), "timedelta64[h]")
+    opening_hour = stamps[reopens].astype("datetime64[h]")
+    leads = (opening_hour.astype("datetime64[D]") + _ONE_DAY - opening_hour) * (weekday[reopens] == SUNDAY)
+    week = np.searchsorted(reopens, np.arange(len(times)), side="right") - 1
+    return leads[np.maximum(week, 0)]

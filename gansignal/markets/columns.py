@@ -1,10 +1,12 @@
-"""What vendors call their columns. To read a new vendor or language, add its names here."""
+"""The role of each column, by its name or else by custom. For a new vendor or language, add to `NAMES`."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gansignal.markets.history import OHLC
+from gansignal.tables.numbers import is_number, parse_number
+from gansignal.tables.times import looks_like_date, looks_like_time_of_day
 
 # Where a file has several names of one role, the earlier one wins. Case, accents, spaces and
 # punctuation do not count.
@@ -69,6 +71,11 @@ def find_roles(labels: Sequence[str]) -> dict[str, list[int]]:
     return roles
 
 
+def key_columns(labels: Sequence[str]) -> dict[str, int]:
+    """The positions of those that are named as the date, the time and the symbol."""
+    return {role: at[0] for role, at in find_roles(labels).items() if role in ("date", "time", "symbol")}
+
+
 def price_roles(labels: Sequence[str]) -> dict[str, list[int]]:
     """Like `find_roles`, but where no column is named as the close, the next best stands in."""
     roles = find_roles(labels)
@@ -80,7 +87,7 @@ def price_roles(labels: Sequence[str]) -> dict[str, list[int]]:
     return roles
 
 
-def beside_a_symbol(label: str) -> tuple[str, str]:
+def split_label(label: str) -> tuple[str, str]:
     """The name and the symbol in a label such as AAPL.Close or Close_EURUSD; else the label and nothing."""
     role = r"(?P<role>open|high|low|close|volume|adjusted|adj[ ._]?close)"
     for pattern in rf"(?P<symbol>.+?)[ ._:-]+{role}", rf"{role}[ ._:-]+(?P<symbol>.+)":
@@ -90,18 +97,15 @@ def beside_a_symbol(label: str) -> tuple[str, str]:
     return label, ""
 
 
-def shortfall(roles: dict[str, list[int]], labels: Sequence[str]) -> str | None:
+def why_not_bars(roles: dict[str, list[int]], labels: Sequence[str]) -> str | None:
     """Why these columns do not make one series of bars, if they do not."""
     missing = [role for role in OHLC if role not in roles]
     if "Close" in missing:
         return "no column is named as the close (if each is a symbol's, choose with --symbol)"
     if 0 < len(missing) < 3:
         return f"no column is named {' or '.join(missing)}, and bars need all four prices or the close alone"
-    if (
-        not missing
-        and roles["Close"] == roles.get("adj_close")
-        and "adj" not in plain(labels[roles["Open"][0]])
-    ):
+    has_adjusted_close = roles["Close"] == roles.get("adj_close")
+    if not missing and has_adjusted_close and "adj" not in plain(labels[roles["Open"][0]]):
         return "the only close is adjusted, which Open, High and Low are not"
     for role in OHLC:
         if len(roles.get(role, ())) > 1:
@@ -111,3 +115,49 @@ def shortfall(roles: dict[str, list[int]], labels: Sequence[str]) -> str | None:
                 f"{role}, as if there were several symbols"
             )
     return None
+
+
+def customary_labels(rows: list[list[str]]) -> list[str]:
+    """For the first rows of a file without a header: [symbol,] date, [time,] and then the prices."""
+    row = rows[0]
+    if row[-1].lower() in ("true", "false"):  # Binance's trades
+        dates = ["date" if re.fullmatch(r"\d{13,16}", cell) else "" for cell in row[3:]]
+        return ["", "price", "volume", *dates]
+    date = next((at for at, cell in enumerate(row) if looks_like_date(cell)), 0)
+    labels = ["symbol" if cell and not is_number(cell) else "" for cell in row[:date]] + ["date"]
+    rest = [cell for cell in row[date + 1 :] if cell]
+    if rest and looks_like_time_of_day(rest[0]) and (":" in rest[0] or _starts_with_bare_time(rest)):
+        labels.append("time")
+    count = min(4, date + 1 + len(rest) - len(labels))
+    samples = [
+        [parse_number(cell, "." if "." in cell else ",") for cell in row[len(labels) :][:count]]
+        for row in rows
+    ]
+    return labels + _customary_prices([sample for sample in samples if len(sample) == count], count)
+
+
+def _customary_prices(rows: list[list[float]], count: int) -> list[str]:
+    def mostly(fits: Callable[..., bool]) -> bool:
+        return sum(fits(*row) for row in rows) > 0.9 * len(rows)
+
+    if count == 4:
+        if mostly(lambda last, bid, ask, size: _is_quote(bid, ask) and not last / 2 < size < 2 * last):
+            return ["last", "bid", "ask", "volume"]  # NinjaTrader's ticks
+        is_customary = mostly(lambda opening, high, low, close: low <= min(opening, close))
+        is_coinbase = mostly(lambda low, high, *ends: low <= min(ends) and max(ends) <= high)
+        order = ["Low", "High", "Open", "Close"] if is_coinbase and not is_customary else OHLC
+        return [*order, "volume"]
+    if count > 1 and mostly(lambda bid, ask, *rest: _is_quote(bid, ask) and not any(rest)):
+        return ["bid", "ask"]
+    if count == 2 and mostly(lambda price, volume: not price / 1.2 < volume < 1.2 * price):
+        return ["close", "volume"]
+    return ["close"] if count == 1 else OHLC[:count]
+
+
+def _is_quote(bid: float, ask: float) -> bool:
+    return bid <= ask < 1.01 * bid
+
+
+def _starts_with_bare_time(cells: list[str]) -> bool:
+    """170000 could be a time or a price: only a time has other digits than the price beside it."""
+    return len(cells) >= 5 and len(cells[0]) in (4, 6) and len(cells[0]) != len(re.split("[.,]", cells[1])[0])

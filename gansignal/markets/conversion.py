@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.ecb import CURRENCIES, ECB, FED
-from gansignal.markets.instruments import Instrument
-from gansignal.markets.symbols import Pair
+from gansignal.markets.fixings import ECB, FED
+from gansignal.markets.symbols import Instrument, Pair
 
 
 class Conversion(NamedTuple):
-    """The pair's own price turns its quote into its base, and a fixing does what is left."""
+    """Up to two steps: into the base currency at the market's own price, then onward at a bank's fixing."""
 
     through_price: bool = False
     fixed_pair: Pair | None = None
@@ -28,12 +27,12 @@ class Conversion(NamedTuple):
                 f"There is no rate from {self.fixed_pair.base} into {self.fixed_pair.quote} for {days[0]}: "
                 f"the bundled fixings begin on {dates[0]}. Give a --start from then on, or another --account."
             )
-        return rates[np.maximum(dates.searchsorted(days) - 1, 0)]  # their own first day has none earlier
+        return rates[np.maximum(dates.searchsorted(days) - 1, 0)]  # the first day has only its own
 
 
 @functools.cache
 def fixings(pair: Pair) -> tuple[np.ndarray, np.ndarray]:
-    """Their dates and their rates: the ECB's, and before those begin the Federal Reserve's."""
+    """A pair's dates and rates: the ECB's, and before those begin the Federal Reserve's."""
     rates = ECB.closes(pair)
     if set(pair) <= set(FED.currencies):
         rates = pd.concat([FED.closes(pair).loc[lambda earlier: earlier.index < rates.index[0]], rates])
@@ -51,11 +50,11 @@ def conversion_for(name: str, instrument: Instrument, account: str | None) -> Co
         )
     if account == base:
         return Conversion(through_price=True)
-    if account in CURRENCIES:
+    if account in ECB.currencies:
         for source in (quote, base):
-            if source in CURRENCIES:
+            if source in ECB.currencies:
                 return Conversion(source == base, Pair(source, account))
     raise InputError(
         f"There is no rate from {quote}, the currency of {name}, into {account}: the bundled fixings cover "
-        f"{', '.join(CURRENCIES)}. Use --account {quote}."
+        f"{', '.join(ECB.currencies)}. Use --account {quote}."
     )

@@ -2,12 +2,14 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+
+if TYPE_CHECKING:
+    from gansignal.markets.resampling import Resampler
 
 OHLC = ["Open", "High", "Low", "Close"]
 ASK = ["ask_open", "ask_high", "ask_low", "ask_close"]
@@ -16,15 +18,29 @@ IN_PRICE = [*OHLC, *ASK, "spread", "next_open", "adj_close"]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
-class Prices:
-    bars: pd.DataFrame
-    """Open, High, Low and Close as float64, on a rising, unique DatetimeIndex without a time zone."""
+class Provenance:
+    """What a source says of its prices. Each stage of reading adds what it learns."""
+
     source: str
     """One of ecb, fed, yahoo, file and frame."""
     name: str
     """The symbol or the file's name, for titles."""
     origin: str
     """One sentence on where the prices come from."""
+    symbol: str = ""
+    """The instrument's best-known name."""
+    path: Path | None = None
+    digits: int | None = None
+    """The decimals of the quoted prices."""
+    metatrader: bool = False
+    timezone: str | None = None
+    """The clock of the stamps, if a setting or the source names it."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
+class Prices(Provenance):
+    bars: pd.DataFrame
+    """Open, High, Low and Close as float64, on a rising, unique DatetimeIndex without a time zone."""
     currency: str | None
     """The quote currency, if known."""
     pip_size: float | None
@@ -32,38 +48,28 @@ class Prices:
     close_only: bool
     """Whether Open, High and Low were made up from the closes."""
     repairs: dict[str, int]
-    """Counts above zero, under phrases that read on from them: 3 duplicate rows dropped."""
+    """How many rows each repair touched, as in {"duplicate rows dropped": 3}. None is zero."""
     extras: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
     """The source's other columns, on the bars' index. Those with a role are `ASK`, volume, spread (in price)
     and adjustment (what splits and dividends have multiplied the quoted prices by)."""
-    symbol: str = ""
-    """The instrument's best-known name."""
-    digits: int | None = None
-    """The decimals of the quoted prices."""
     notes: tuple[str, ...] = ()
     spikes: pd.DatetimeIndex = dataclasses.field(default_factory=lambda: pd.DatetimeIndex([]))
     """The bars that lie far from both of their neighbours."""
-    metatrader: bool = False
-    timezone: str | None = None
-    """The clock of the stamps, if a setting or the source names it."""
-    path: Path | None = None
-    finer_times: pd.DatetimeIndex | None = None
-    """Of resampled prices: the stamps that they were built from; for ticks, the slots that had any."""
-    stamp_of: Callable[[pd.DatetimeIndex], pd.DatetimeIndex] | None = None
-    """Of resampled prices: the stamp of the bar to which each of some finer times belongs."""
+    resampler: "Resampler | None" = None
+    """What built these bars from finer ones, if anything did."""
 
     def __post_init__(self) -> None:
         if not self.extras.index.equals(self.bars.index):
             object.__setattr__(self, "extras", self.extras.reindex(self.bars.index))
 
     def until(self, count: int) -> Self:
-        """The first `count` bars, the last of them as it was quoted."""
+        """The first `count` bars, no longer adjusted for the splits and dividends that came after them."""
         if count >= len(self.bars):
             return self
         bars, extras = self.bars.iloc[:count], self.extras.iloc[:count]
-        if "adjustment" in extras and (later := extras["adjustment"].iloc[-1]) != 1:
-            bars = bars / later
-            extras = scaled(extras, 1 / later).assign(adjustment=extras["adjustment"] / later)
+        if "adjustment" in extras and (factor := extras["adjustment"].iloc[-1]) != 1:
+            bars = bars / factor
+            extras = scaled(extras, 1 / factor).assign(adjustment=extras["adjustment"] / factor)
         spikes = self.spikes[self.spikes <= bars.index[-1]]
         return dataclasses.replace(self, bars=bars, extras=extras, spikes=spikes)
 
@@ -83,7 +89,7 @@ def scaled(table: pd.DataFrame, factor: float | np.ndarray | pd.Series) -> pd.Da
 
 
 def bars_from_closes(closes: pd.Series) -> pd.DataFrame:
-    """Bars that open at the previous close (the first at its own) and go no further than they must."""
+    """Bars that open at the previous close (the first at its own) with no range beyond open and close."""
     close = closes.to_numpy()
     opening = np.concatenate([close[:1], close[:-1]])
     high, low = np.maximum(opening, close), np.minimum(opening, close)

@@ -1,6 +1,7 @@
 """The bars that a market will have, foretold from the weekly hours and the holidays that its bars show."""
 
 import datetime
+from calendar import FRIDAY, MONDAY, SATURDAY
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,15 +10,13 @@ import pandas as pd
 from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta, weekdays
 
-from gansignal.markets.calendar import DAY, SATURDAY
+from gansignal.markets.calendar import DAY, WEEK, bar_length
 
-WEEK = 7 * DAY
 _MONTH = pd.Timedelta(days=28)
 _USUAL_WEEKS = 7  # enough that a run of holidays on one weekday stays a minority
 _HOLIDAY_YEARS = 4  # a date can fall on a weekend in two years running
 _LONGEST_CLOSURE = pd.Timedelta(days=32)
-_MOST_AT_ONCE = 5000
-_MONDAY, _FRIDAY = 0, 4
+_MOST_AT_ONCE = 5000  # bars that one step of a search looks at
 
 
 class TradingHours:
@@ -25,9 +24,8 @@ class TradingHours:
 
     def __init__(self, times: pd.DatetimeIndex) -> None:
         self.times = times
-        # Closed hours only lengthen gaps. Ticks count as bars of a second at least.
-        gaps = times[-500:].to_series().diff().clip(lower=pd.Timedelta(seconds=1))
-        self.bar_length: pd.Timedelta = gaps.quantile(0.25, "lower") if len(times) > 1 else DAY
+        # Ticks count as bars of a second at least.
+        self.bar_length = max(bar_length(times[-500:]), pd.Timedelta(seconds=1))
 
     @property
     def timeframe(self) -> str:
@@ -68,7 +66,7 @@ class TradingHours:
         return bool(((middles.day_of_week == SATURDAY) & (middles.hour >= 12)).any())
 
     def _first_open_from(self, start: pd.Timestamp) -> pd.Timestamp:
-        """Most often that very bar, so the stretches that are searched begin short."""
+        """The first bar at or after `start`. It is usually `start`, so the search begins with short steps."""
         searched, count = start, 1
         while searched < start + _LONGEST_CLOSURE:
             if len(bars := self._open_from(searched, (count - 1) * self.bar_length)):
@@ -105,7 +103,7 @@ class TradingHours:
         return np.where(known > 0, 2 * traded >= known, guess)
 
     def _count_latest(self, moments: np.ndarray, cycle: pd.Timedelta, count: int) -> tuple[np.ndarray, ...]:
-        """Of the latest cycles: how many the bars cover at each moment's place, and how many had a bar."""
+        """For each moment's time of day or week: how many of the latest cycles cover it, and had a bar."""
         in_next_cycle = self._end + (moments - self._end) % cycle.to_numpy()
         earlier = in_next_cycle[..., None] - np.arange(1, count + 1) * cycle.to_numpy()
         return self._is_covered(earlier).sum(axis=-1), self._has_bar(earlier).sum(axis=-1)
@@ -113,10 +111,10 @@ class TradingHours:
     def _is_holiday(self, day: pd.Timestamp, moments: pd.DatetimeIndex) -> np.ndarray:
         """Whether the market was shut at those hours the last two times that this day came round."""
         days_ago = (day.to_numpy() - np.array([*_anniversaries(day.date())], "datetime64[D]"))[..., None]
-        then = moments.to_numpy() - days_ago  # (ways, years, moments)
-        telling = self._is_covered(then) & self._is_usual(then)
-        telling &= telling.cumsum(axis=1) <= 2
-        was_shut = telling.any(axis=1) & ~(telling & self._has_bar(then)).any(axis=1)
+        then = moments.to_numpy() - days_ago  # (holiday rules, years, moments)
+        expected = self._is_covered(then) & self._is_usual(then)
+        expected &= expected.cumsum(axis=1) <= 2
+        was_shut = expected.any(axis=1) & ~(expected & self._has_bar(then)).any(axis=1)
         return was_shut.any(axis=0) | (_is_christmas_or_new_year(moments) & (not self._trades_on_saturdays))
 
 
@@ -127,14 +125,14 @@ def _is_christmas_or_new_year(moments: pd.DatetimeIndex) -> np.ndarray:
         return np.isin(100 * times.month + times.day, (1225, 101))
 
     is_eve = is_feast(moments + DAY) & (moments - moments.normalize() > DAY / 2)
-    return is_feast(moments) | is_eve | (is_feast(moments - DAY) & (moments.day_of_week == _MONDAY))
+    return is_feast(moments) | is_eve | (is_feast(moments - DAY) & (moments.day_of_week == MONDAY))
 
 
 def _anniversaries(day: datetime.date) -> Iterator[list[datetime.date]]:
-    """For each way of fixing a holiday, the days that would have been this one, latest first."""
+    """For each rule that can fix a holiday, the days that would have been this one, latest first."""
     years = range(day.year - 1, day.year - 1 - _HOLIDAY_YEARS, -1)
     # A holiday that falls on a weekend is kept on the nearest working day.
-    for moved in {_MONDAY: (0, -1, -2), _FRIDAY: (0, 1)}.get(day.weekday(), (0,)):
+    for moved in {MONDAY: (0, -1, -2), FRIDAY: (0, 1)}.get(day.weekday(), (0,)):
         yield [day + moved * DAY + relativedelta(years=year - day.year) for year in years]
 
     same_weekday = weekdays[day.weekday()]

@@ -12,9 +12,8 @@ from gansignal.errors import InputError
 from gansignal.markets.calendar import bars_per_year
 from gansignal.markets.conversion import Conversion, conversion_for
 from gansignal.markets.history import Prices
-from gansignal.markets.instruments import Instrument, instrument_of
-from gansignal.markets.quotes import quotes_of
-from gansignal.markets.spreads import has_ask
+from gansignal.markets.quotes import has_ask, quotes_of
+from gansignal.markets.symbols import Instrument, instrument_of
 
 COMMON_CURRENCY = "USD"
 
@@ -31,6 +30,7 @@ class Market:
 
     @cached_property
     def ohlc(self) -> np.ndarray:
+        """(bars, 4)"""
         return self.bars.to_numpy()
 
     @cached_property

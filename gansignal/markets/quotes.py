@@ -3,15 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from gansignal.markets.calendar import DAY, median_gap, nights_before, trading_days
 from gansignal.markets.conversion import Conversion
-from gansignal.markets.history import OHLC, Prices
-from gansignal.markets.instruments import Instrument
+from gansignal.markets.history import ASK, OHLC, Prices
 from gansignal.markets.interest import nightly_interest
-from gansignal.markets.spreads import ask_prices, has_ask, rollover_spreads, shown_spreads
-from gansignal.markets.trading_days import bar_length, nights_before, trading_days
+from gansignal.markets.symbols import Instrument
 
-_DAY = np.timedelta64(1, "D")
+# A spread is estimated from earlier bars alone.
+_EARLIER_BARS = 60
+_RECENT_BARS = 20  # feeds change their habits, and a wider spread must not take months to show
+_FEWEST_GAPS = 5
 
 
 class Quote(NamedTuple):
@@ -40,24 +43,20 @@ class Quote(NamedTuple):
 QUOTE = np.dtype([(name, float) for name in Quote._fields], align=True)
 
 
-def pays_rollover(prices: Prices, instrument: Instrument) -> bool:
-    return instrument.rolls_over and not prices.close_only and not has_ask(prices)
-
-
 def quotes_of(prices: Prices, first: int, instrument: Instrument, conversion: Conversion) -> np.ndarray:
-    """For the bars from `first` on."""
+    """An array of `QUOTE`, for the bars from `first` on."""
     times = prices.bars.index
     quotes, days = np.zeros(len(times) - first, QUOTE), trading_days(times)[first:]
-    for name, bid, ask in zip(OHLC, prices.bars[OHLC].to_numpy().T, ask_prices(prices).T, strict=True):
+    for name, bid, ask in zip(OHLC, prices.bars[OHLC].to_numpy().T, _ask_prices(prices).T, strict=True):
         quotes[name.lower()], quotes[f"ask_{name.lower()}"] = bid[first:], ask[first:]
-    quotes["shown_spread"] = shown_spreads(prices)[first:]
-    if pays_rollover(prices, instrument):
-        quotes["rollover_spread"] = rollover_spreads(prices)[first:]
+    quotes["shown_spread"] = _shown_spreads(prices)[first:]
+    if instrument.rolls_over and not prices.close_only and not has_ask(prices):
+        quotes["rollover_spread"] = _rollover_spreads(prices)[first:]
 
     closes = quotes["close"]
-    whole_days = min(int(bar_length(times) / _DAY + 0.2), 28)  # that a bar is sure to span
+    whole_days = min(int(median_gap(times) / DAY + 0.2), 28)  # that a bar is sure to span
     quotes["fixing"], quotes["through_price"] = conversion.fixings_before(days), conversion.through_price
-    closing_fixing = conversion.fixings_before(days + whole_days * _DAY)
+    closing_fixing = conversion.fixings_before(days + np.timedelta64(whole_days, "D"))
     quotes["close_rate"] = closing_fixing / closes if conversion.through_price else closing_fixing
 
     quotes["single_nights"], quotes["triple_nights"] = nights_before(days)
@@ -65,3 +64,50 @@ def quotes_of(prices: Prices, first: int, instrument: Instrument, conversion: Co
     for side, share in zip(("long", "short"), nightly_interest(instrument, days), strict=True):
         quotes[f"{side}_interest"][1:] = (share * closes)[:-1]
     return quotes
+
+
+def has_ask(prices: Prices) -> bool:
+    return any(name in prices.extras and prices.extras[name].notna().any() for name in ASK)
+
+
+def _ask_prices(prices: Prices) -> np.ndarray:
+    """(bars, 4), as `OHLC`. Without an ask they are the bids; a missing one keeps the last spread seen."""
+    bids = prices.bars[OHLC].to_numpy()
+    if not has_ask(prices):
+        return bids
+    gaps = prices.extras.reindex(columns=ASK).to_numpy(float) - bids
+    in_order_of_time = pd.Series(gaps.ravel()).ffill().fillna(0).clip(lower=0)
+    opening, high, low, close = (bids + in_order_of_time.to_numpy().reshape(bids.shape)).T
+    ends = [opening, close]
+    return np.column_stack([opening, np.max([high, *ends], axis=0), np.min([low, *ends], axis=0), close])
+
+
+def _shown_spreads(prices: Prices) -> np.ndarray:
+    """In price. MetaTrader's column is each bar's least spread, and some of it is junk, hence the median."""
+    if "spread" not in prices.extras:
+        return np.zeros(len(prices.bars))
+    earlier = prices.extras["spread"].shift().rolling(_EARLIER_BARS, min_periods=1)
+    return earlier.median().fillna(0).to_numpy()
+
+
+def _rollover_spreads(prices: Prices) -> np.ndarray:
+    """In price: how much wider than usual the spread is at each open.
+
+    As it widens the bid drops by half of that, which shows as a habit of opening below the last close. On
+    some clocks that is not at the day's first bar, so another time counts too if its habit is beyond doubt.
+    """
+    times, last_close = prices.bars.index, prices.bars["Close"].shift().to_numpy()
+    days = trading_days(times)
+    opens_day = np.concatenate([[True], days[1:] != days[:-1]])
+    gaps = pd.Series(np.log(prices.bars["Open"].to_numpy() / last_close))
+    by_time_of_day = gaps.groupby(np.where(opens_day, -1, times.hour * 60 + times.minute))
+
+    def of_earlier(quantile: float, bars: int, fewest: int = _FEWEST_GAPS) -> np.ndarray:
+        earlier = by_time_of_day.rolling(bars, fewest, closed="left")
+        return earlier.quantile(quantile).droplevel(0).sort_index().to_numpy()
+
+    dip = -np.minimum(of_earlier(0.5, _EARLIER_BARS), of_earlier(0.5, _RECENT_BARS))
+    habitual = (
+        opens_day if opens_day.all() else opens_day | (of_earlier(0.9, _EARLIER_BARS, _RECENT_BARS) < 0)
+    )
+    return np.where(habitual & (dip > 0), 2 * dip * last_close, 0)

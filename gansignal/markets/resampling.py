@@ -2,15 +2,18 @@
 
 import datetime
 import re
+from calendar import SATURDAY, SUNDAY
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.calendar import DAY, SATURDAY, in_weekend
+from gansignal.markets.calendar import DAY, HOUR, bar_length, day_lead, in_weekend
+from gansignal.markets.checks import Audit
 from gansignal.markets.history import ASK, OHLC
 from gansignal.markets.hours import TradingHours
+from gansignal.wording import counted
 
 _UNITS = {
     "s": ("s", "sec", "second"),
@@ -22,11 +25,11 @@ _UNITS = {
 }
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400, "W": 604_800, "M": 2_629_746}
 # numpy's weeks begin on Thursday; the currency market's begin on Sunday.
-_SUNDAY = np.timedelta64(3, "D")
+_THURSDAY_TO_SUNDAY = np.timedelta64(3, "D")
 
 _TICK_SLOT = pd.Timedelta(minutes=5)  # fine enough to show the trading hours
 # A column that is not named here gives a long bar its last value.
-_GATHERING = dict(zip(OHLC + ASK, ["first", "max", "min", "last"] * 2, strict=True)) | {
+_AGGREGATES = dict(zip(OHLC + ASK, ["first", "max", "min", "last"] * 2, strict=True)) | {
     "volume": "sum",
     "spread": "min",  # as MetaTrader does
 }
@@ -43,49 +46,64 @@ class BarLength(NamedTuple):
 
     def starts(self, times: np.ndarray) -> np.ndarray:
         """The start of the bar around each time, counted from 1970 so that no file moves it."""
-        shift = _SUNDAY if self.unit == "W" else np.timedelta64(0, "D")
+        shift = _THURSDAY_TO_SUNDAY if self.unit == "W" else np.timedelta64(0, "D")
         return (times - shift).astype(f"datetime64[{self.multiple}{self.unit}]").astype(times.dtype) + shift
 
 
-class Stamping:
-    """Which long bar a time belongs to, in the market whose finer bars are at `times`."""
+class Resampler:
+    """Which long bar a time belongs to, in the market whose finer bars or ticks are at `times`."""
 
     def __init__(
-        self, length: BarLength, day_start: datetime.timedelta | None, times: pd.DatetimeIndex
+        self,
+        length: BarLength,
+        day_start: datetime.timedelta | None,
+        times: pd.DatetimeIndex,
+        are_ticks: bool,
     ) -> None:
-        self.length = length
+        self.length, self.are_ticks = length, are_ticks
+        self.finer_times = times.floor(min(_TICK_SLOT, length.duration)).unique() if are_ticks else times
         self.builds_days = length.duration >= DAY and (np.diff(times[:100].to_numpy()) < DAY / 2).any()
         # The weekends that the prices span speak for the earlier and later ones.
-        self.first, self.last = _weekend_of(times[:1] + 3.5 * DAY)[0], _weekend_of(times[-1:] - 2.5 * DAY)[0]
+        self.first_weekend = _weekend_of(times[:1] + 3.5 * DAY)[0]
+        self.last_weekend = _weekend_of(times[-1:] - 2.5 * DAY)[0]
         self.open_weekends = np.unique(_weekend_of(times[in_weekend(times)]))
-        # By week: how long before its date's midnight a day starts.
+        # From each weekend on: how long before its date's midnight a day starts.
         self.leads = pd.Series(pd.Timedelta(0), [0])
         if day_start is not None:
-            self.leads += DAY - day_start if day_start >= DAY / 2 else -day_start
+            self.leads += day_lead(day_start)
         elif self.builds_days and not (leads := self._weekly_leads(times)).empty:
             self.leads = leads
 
-    def __call__(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-        leads = self.leads_at(times)
+    def stamps(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        leads = self._leads_at(times)
         times = times + leads
         if self.builds_days:
             # What is left of Sunday is Monday's, and of Saturday, Friday's.
-            towards = np.select([times.day_of_week == SATURDAY, times.day_of_week == SATURDAY + 1], [-1, 1])
+            towards = np.select([times.day_of_week == SATURDAY, times.day_of_week == SUNDAY], [-1, 1])
             times = times + (towards * self._is_shut(_weekend_of(times))).astype("timedelta64[D]")
         starts = pd.DatetimeIndex(self.length.starts(times.to_numpy()), name="time")
         return (starts if self.length.duration >= DAY else starts - leads).as_unit("us")
 
-    def leads_at(self, times: pd.DatetimeIndex) -> np.ndarray:
+    def last_is_finished(self, stamps: pd.DatetimeIndex) -> bool:
+        """Whether the next finer bar, by the market's usual hours, would begin a long bar after `stamps`."""
+        times = self.finer_times
+        leads = self._leads_at(times)  # with them, summer time does not move the hours
+        following = TradingHours(times + leads).after(times[-1] + leads[-1]) - leads[-1]
+        # Of ticks, only the market's close says so: another may come in the day's last second.
+        has_closed = following[0] - times[-1] > HOUR and len(stamps) > 1 and self.length.duration >= DAY
+        return self.stamps(following)[0] > stamps[-1] and (has_closed or not self.are_ticks)
+
+    def _leads_at(self, times: pd.DatetimeIndex) -> np.ndarray:
         weeks = self.leads.index.searchsorted(_weekend_of(times - 3.5 * DAY), side="right") - 1
         return self.leads.to_numpy()[weeks.clip(0)]
 
     def _is_shut(self, weekends: np.ndarray) -> np.ndarray:
-        return ~np.isin(np.clip(weekends, self.first, self.last), self.open_weekends)
+        return ~np.isin(np.clip(weekends, self.first_weekend, self.last_weekend), self.open_weekends)
 
     def _weekly_leads(self, times: pd.DatetimeIndex) -> pd.Series:
         """A market that opens on Sunday evening starts each day of that week at the same hour."""
         openings = times.to_series().groupby(_weekend_of(times - 3.5 * DAY)).first()
-        hours = (24 - openings.dt.hour).where(openings.dt.day_of_week == SATURDAY + 1, 0)
+        hours = (24 - openings.dt.hour).where(openings.dt.day_of_week == SUNDAY, 0)
         hours = hours * self._is_shut(hours.index.to_numpy())
         hours = hours if hours.iloc[0] else hours.iloc[1:]  # the prices may begin in mid-week
         # Summer time moves the opening by an hour. A holiday moves it further, but not the other days.
@@ -110,50 +128,41 @@ def parse_length(text: str) -> BarLength:
     raise InputError(f"resample cannot be {text!r}: give a bar's length, such as 15min, 4h, 1D, 1W or 1mo.")
 
 
-class Resampled(NamedTuple):
-    table: pd.DataFrame
-    repairs: dict[str, int]
-    finer_times: pd.DatetimeIndex | None = None
-    """Like `stamp_of`, None if the bars had the length already."""
-    stamp_of: Stamping | None = None
-
-
-def resample_bars(
-    table: pd.DataFrame, length: str, day_start: datetime.timedelta | None, are_ticks: bool, name: str
-) -> Resampled:
-    """The last bar is kept only if it is finished."""
+def resample(
+    table: pd.DataFrame,
+    length: str,
+    day_start: datetime.timedelta | None,
+    are_ticks: bool,
+    name: str,
+    audit: Audit,
+) -> tuple[pd.DataFrame, Resampler | None]:
+    """The finished long bars, and what built them: None if the bars had that length already."""
     target, times = parse_length(length), table.index
     if len(times) < 2:
         raise InputError(f"{name} has one bar, too few to resample. Give more prices.")
-    step = times.to_series().diff().quantile(0.25, interpolation="lower")  # closed hours only lengthen gaps
-    ratio = target.duration / step
-    if not are_ticks and abs(ratio - 1) < (0.1 if target.unit == "M" else 1e-9):
-        return Resampled(table, {})
-    if not are_ticks and (ratio < 1 or (target.unit != "M" and ratio % 1)):
-        raise InputError(
-            f"The bars of {name} are {_in_words(step)} long, so they cannot make bars of {length}. "
-            "Resample to a whole multiple of that, or use finer prices."
-        )
-    stamp_of = Stamping(target, day_start, times)
-    longer = table.groupby(stamp_of(times)).agg({name: _GATHERING.get(name, "last") for name in table})
-
-    # It is finished if the next of the finer bars, by the market's usual hours, would begin another.
-    if are_ticks:
-        times = times.floor(min(_TICK_SLOT, target.duration)).unique()
-    leads = stamp_of.leads_at(times)  # with them, summer time does not move the hours
-    following = TradingHours(times + leads).after(times[-1] + leads[-1]) - leads[-1]
-    # Of ticks, only a close says so: another may come in the day's last second.
-    has_closed = following[0] - times[-1] > DAY / 24 and len(longer) > 1 and target.duration >= DAY
-    if stamp_of(following)[0] > longer.index[-1] and (has_closed or not are_ticks):
-        return Resampled(longer, {}, times, stamp_of)
+    if not are_ticks:
+        ratio = target.duration / (finer := bar_length(times))
+        if abs(ratio - 1) < (0.1 if target.unit == "M" else 1e-9):
+            return table, None
+        if ratio < 1 or (target.unit != "M" and ratio % 1):
+            raise InputError(
+                f"The bars of {name} are {_in_words(finer)} long, so they cannot make bars of {length}. "
+                "Resample to a whole multiple of that, or use finer prices."
+            )
+    resampler = Resampler(target, day_start, times, are_ticks)
+    aggregates = {column: _AGGREGATES.get(column, "last") for column in table}
+    longer = table.groupby(resampler.stamps(times)).agg(aggregates)
+    if resampler.last_is_finished(longer.index):
+        return longer, resampler
     if len(longer) == 1:
         raise InputError(f"{name} does not fill one bar of {length}. Resample to shorter bars.")
-    return Resampled(longer.iloc[:-1], {"unfinished last bar dropped": 1}, times, stamp_of)
+    audit.count("unfinished last bar dropped", 1)
+    return longer.iloc[:-1], resampler
 
 
-def _in_words(step: pd.Timedelta) -> str:
-    seconds = step.total_seconds()
+def _in_words(length: pd.Timedelta) -> str:
+    seconds = length.total_seconds()
     for unit, word in ("D", "day"), ("h", "hour"), ("m", "minute"):
         if seconds % _SECONDS[unit] == 0:
-            return f"{seconds / _SECONDS[unit]:g} {word}{'s' * (seconds != _SECONDS[unit])}"
+            return counted(int(seconds / _SECONDS[unit]), word)
     return f"{seconds:g} s"

@@ -3,45 +3,36 @@
 import dataclasses
 import datetime
 import os
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.checks import Period
-from gansignal.markets.cleaning import Identity, clean, to_prices
+from gansignal.markets.checks import Audit, Period
+from gansignal.markets.cleaning import clean, to_prices
 from gansignal.markets.clock import Clock
-from gansignal.markets.ecb import BUNDLED, ECB
-from gansignal.markets.history import Prices
-from gansignal.markets.offers import Frames, Offer, chosen, in_files, in_frames, some_of
+from gansignal.markets.files import read_price_file
+from gansignal.markets.fixings import BUNDLED, ECB
+from gansignal.markets.frames import LOADED, REPAIRED, Loaded
+from gansignal.markets.history import Prices, Provenance
+from gansignal.markets.offers import MOST_NAMED, Frames, by_symbol, choose, in_files, in_frames
 from gansignal.markets.resampling import parse_length
-from gansignal.markets.rows import to_rows
-from gansignal.markets.splitting import by_symbol, symbol_key
-from gansignal.markets.symbols import find_pair
+from gansignal.markets.symbols import find_pair, symbol_key
+from gansignal.markets.yahoo import kept_download, yahoo_symbol
 from gansignal.settings.data import DataSettings
 from gansignal.settings.group import declared_fields, find_field
-from gansignal.tables.place import printable
+from gansignal.tables.place import Place
+from gansignal.wording import printable, some_of
 
 DEFAULT_START, DEFAULT_END = datetime.date(2023, 1, 1), datetime.date(2023, 12, 31)
-# The keys of DataFrame.attrs under which load_prices marks its bars as repaired, and keeps the rest.
-REPAIRED, LOADED = "gansignal_repaired", "gansignal_loaded"
-
-
-class Loaded(dict[str, Any]):
-    """Carries `prices` in attrs, which pandas copies at every step, compares, and writes as JSON."""
-
-    prices: Prices
-
-    def __deepcopy__(self, _: object) -> Self:
-        return self
 
 
 def open_all_prices(
     frames: Frames | None, settings: DataSettings, *, to_latest: bool = False
 ) -> list[Prices]:
     """With the bars before and after the period, as far as the nearest fault."""
-    _refuse_idle_settings(settings, frames is not None)
-    source = "frame" if frames is not None else "file" if settings.files else settings.source or "ecb"
+    _refuse_unusable_settings(settings, frames is not None)
+    source = settings.source_name if frames is None else "frame"
     period = period_of(source, settings, to_latest)
     wants_all = [symbol.lower() for symbol in settings.symbols] == ["all"]
     wanted = [] if wants_all else list({symbol_key(symbol): symbol for symbol in settings.symbols}.values())
@@ -53,11 +44,12 @@ def open_all_prices(
         if wants_all:
             raise InputError("Yahoo has too many symbols for --symbol all. Name them, as in AAPL,MSFT.")
         return [_open_yahoo(symbol, settings, period) for symbol in wanted or [ECB.default_symbol]]
-    offers = in_files(settings, wanted) if frames is None else in_frames(frames, settings)
-    return [_read(offer, settings, period) for offer in chosen(list(offers), wanted)]
+    available = in_files(settings, wanted) if frames is None else in_frames(frames, settings)
+    return [clean(raw, settings, period) for raw in choose(list(available), wanted)]
 
 
 def period_of(source: str, settings: DataSettings, to_latest: bool) -> Period:
+    """The ECB's rates and Yahoo's daily bars default to one year, and other prices to all that they have."""
     start, end = settings.start, settings.end
     # Yahoo keeps intraday bars for too short a time to reach the default year.
     is_intraday = settings.interval.strip().lower().endswith(("m", "h"))
@@ -71,7 +63,7 @@ def period_of(source: str, settings: DataSettings, to_latest: bool) -> Period:
 
 def only_one(histories: list[Prices]) -> Prices:
     if len(histories) > 1:
-        names = some_of([prices.name for prices in histories])
+        names = some_of((prices.name for prices in histories), MOST_NAMED)
         raise InputError(f"There are several symbols ({names}), and this takes one. Choose it with symbol.")
     return histories[0]
 
@@ -103,7 +95,7 @@ def load_prices(path: str | os.PathLike[str], *, extras: bool = False, **options
     return frame
 
 
-def _refuse_idle_settings(settings: DataSettings, has_frames: bool) -> None:
+def _refuse_unusable_settings(settings: DataSettings, has_frames: bool) -> None:
     """A setting that this source would ignore means that the user expects other bars."""
     if not has_frames and settings.source != "yahoo" and settings.interval.lower() != "1d":
         raise InputError(
@@ -112,55 +104,34 @@ def _refuse_idle_settings(settings: DataSettings, has_frames: bool) -> None:
         )
     if not (has_frames or settings.files) and (settings.columns or settings.date_format or settings.encoding):
         raise InputError("columns, date_format and encoding describe a file. Name one with --data FILE.")
-    # Before a long read or a download.
+    # A misspelling is refused now, and not after a long read or a download.
     if settings.resample is not None:
         parse_length(settings.resample)
     if settings.timezone is not None:
         Clock.named(settings.timezone)
 
 
-def _read(offer: Offer, settings: DataSettings, period: Period) -> Prices:
-    rows, identity = to_rows(offer.table, settings.date_format), offer.identity
-    was_repaired, loaded = offer.attrs.get(REPAIRED, False), offer.attrs.get(LOADED)
-    if isinstance(loaded, Loaded):
-        earlier, table = loaded.prices, rows.table
-        # What load_prices knew holds only for the bars that the caller has not changed since.
-        is_same = earlier.bars["Close"].reindex(table["time"]).to_numpy() == table["Close"].to_numpy()
-        if is_same.any():
-            extras = earlier.extras.drop(columns=table.columns, errors="ignore")
-            rows = rows._replace(
-                table=table.join(extras.reindex(table["time"].where(is_same)).set_axis(table.index)),
-                digits=earlier.digits or rows.digits,
-                metatrader=earlier.metatrader,
-                timezone=earlier.timezone,
-            )
-            if not identity.symbol:
-                identity = identity._replace(name=earlier.symbol, symbol=earlier.symbol)
-        if is_same.all() and was_repaired:  # its jumps were judged then, with more to go by
-            settings = settings.with_checked({"allow_jumps": True})
-    return dataclasses.replace(clean(rows, identity, settings, period, was_repaired), path=offer.path)
-
-
 def _open_bundled(source: str, symbol: str, settings: DataSettings, period: Period) -> Prices:
     rates = BUNDLED[source]
     pair = rates.pair(symbol)
-    identity = Identity(source, "".join(pair), rates.credit, "".join(pair))
-    return to_prices(rates.closes(pair).to_frame("Close"), identity, settings, period)
+    provenance = Provenance(source=source, name=pair.symbol, origin=rates.credit, symbol=pair.symbol)
+    return to_prices(
+        rates.closes(pair).to_frame("Close"), provenance, settings, Audit(period, Place(pair.symbol))
+    )
 
 
 def _open_yahoo(symbol: str, settings: DataSettings, period: Period) -> Prices:
-    from gansignal.markets.files import read_price_file
-    from gansignal.markets.yahoo import kept_download, yahoo_symbol
-
     ticker = yahoo_symbol(symbol)
     path = kept_download(ticker, settings.interval, settings.cache_dir, settings.refresh)
-    identity = Identity("yahoo", ticker, f"Prices from Yahoo Finance, kept in {printable(path)}.", ticker)
+    origin = f"Prices from Yahoo Finance, kept in {printable(path)}."
     try:
-        table, *_ = by_symbol(read_price_file(path, settings), ()).values()
-        prices = _read(Offer(table, identity, path), settings, period)
+        raw, *_ = by_symbol(read_price_file(path, settings), ()).values()
+        prices = clean(
+            raw.described(source="yahoo", name=ticker, origin=origin, symbol=ticker), settings, period
+        )
     except InputError as error:
         raise InputError(f"{error} Or download it again with --refresh.") from None
-    if "dividend" in table.labels or find_pair(ticker):
+    if "dividend" in raw.labels or find_pair(ticker):
         return prices
     note = "This download lacks dividends, so returns leave them out. --refresh fetches them."
     return dataclasses.replace(prices, notes=(*prices.notes, note))

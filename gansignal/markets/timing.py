@@ -3,19 +3,19 @@
 import dataclasses
 import datetime
 import functools
+from calendar import SATURDAY, SUNDAY
 from typing import NamedTuple
 
 import pandas as pd
 
-from gansignal.markets.calendar import DAY, SATURDAY
+from gansignal.markets.calendar import DAY, HOUR, WEEK, day_lead
 from gansignal.markets.clock import METATRADER, Clock
-from gansignal.markets.ecb import BUNDLED
+from gansignal.markets.fixings import BUNDLED
 from gansignal.markets.history import Prices
-from gansignal.markets.hours import WEEK, TradingHours
+from gansignal.markets.hours import TradingHours
 
-_LONGEST_GRACE = pd.Timedelta(hours=1)
+_LONGEST_GRACE = HOUR
 _CLOCKS_DIFFER_BY = pd.Timedelta(minutes=5)  # a server's and this machine's, at the very most
-_SUNDAY = 6
 
 
 class Bar(NamedTuple):
@@ -66,7 +66,7 @@ def usual_grace(prices: Prices) -> pd.Timedelta:
     return min(TradingHours(prices.bars.index).bar_length / 4, _LONGEST_GRACE)
 
 
-def clock_of(prices: Prices) -> Clock:
+def _clock_of(prices: Prices) -> Clock:
     return Clock.named(prices.timezone or (METATRADER if prices.metatrader else "UTC"))
 
 
@@ -76,7 +76,7 @@ def split_unfinished(
     """The finished bars, and the last row if it was still running. Any row with a successor is finished."""
     if prices.source in BUNDLED or len(prices.bars) < 2:  # a fixing is whole once it is known
         return prices, None
-    clock = clock_of(prices)
+    clock = _clock_of(prices)
     last, _ = _latest_and_following(prices, day_start)
     seen = clock.reading(now)
     if prices.path is not None:  # a row that was saved early stays unfinished, however late it is read
@@ -91,11 +91,10 @@ def timing_of(
     prices: Prices, unfinished: Unfinished | None, day_start: datetime.timedelta, now: pd.Timestamp
 ) -> Timing:
     """`prices` end with the bar that casts the vote."""
-    clock = clock_of(prices)
     latest, following = _latest_and_following(prices, day_start)
     running = unfinished.bar if unfinished and unfinished.follows == latest.stamp else None
     return Timing(
-        clock=clock,
+        clock=_clock_of(prices),
         clock_is_assumed=prices.timezone is None,
         instant=now,
         latest=latest,
@@ -106,16 +105,16 @@ def timing_of(
 
 def _latest_and_following(prices: Prices, day_start: datetime.timedelta) -> tuple[Bar, Bar]:
     stamp, hours = prices.bars.index[-1], TradingHours(prices.bars.index)
-    if prices.finer_times is None or prices.stamp_of is None:
+    if (resampler := prices.resampler) is None:
         quoted = functools.partial(_quoted_bar, prices, hours, day_start)
         return quoted(stamp), quoted(hours.after(stamp)[0])
 
     # A resampled bar closes with the last finer bar that belongs to it, which may be still to come.
     reach = 3 * hours.bar_length
-    known = prices.finer_times[: prices.finer_times.searchsorted(stamp + reach) + 1]
+    known = resampler.finer_times[: resampler.finer_times.searchsorted(stamp + reach) + 1]
     finer = TradingHours(known)
     starts = known[known >= stamp - DAY]
-    while (stamps := prices.stamp_of(starts))[stamps > stamp].nunique() < 2:
+    while (stamps := resampler.stamps(starts))[stamps > stamp].nunique() < 2:
         starts = starts.append(finer.after(starts[-1] if len(starts) else known[-1], reach))
     spans = starts.to_series().groupby(stamps).agg(["first", "last"]).loc[stamp:]
     quoted = functools.partial(_quoted_bar, prices, finer, day_start)
@@ -132,10 +131,9 @@ def _quoted_bar(
     """A bar as its source gives it. One of a day or more shows no hours, so its day is taken to be whole."""
     if hours.bar_length < DAY:
         return Bar(stamp, stamp, hours.end_of(stamp))
-    is_evening_before = stamp != stamp.normalize() and (hours.times[-20:].day_of_week == _SUNDAY).any()
-    day_shift = day_start - DAY if day_start >= DAY / 2 else day_start
-    opens = stamp if is_evening_before else stamp.normalize() + day_shift
+    is_evening_before = stamp != stamp.normalize() and (hours.times[-20:].day_of_week == SUNDAY).any()
+    opens = stamp if is_evening_before else stamp.normalize() - day_lead(day_start)
     closes = opens + (hours.end_of(stamp) - stamp)
     if hours.bar_length == WEEK and prices.pip_size is not None:  # currencies rest at weekends
-        closes = stamp.normalize() + ((SATURDAY - stamp.day_of_week - 1) % 7 + 1) * DAY + day_shift
+        closes = stamp.normalize() + ((SATURDAY - stamp.day_of_week - 1) % 7 + 1) * DAY - day_lead(day_start)
     return Bar(stamp, opens, closes)

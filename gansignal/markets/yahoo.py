@@ -12,7 +12,7 @@ from gansignal.errors import InputError
 from gansignal.markets.checks import impossible_rows
 from gansignal.markets.history import OHLC
 from gansignal.markets.symbols import exact_pair
-from gansignal.tables.place import printable
+from gansignal.wording import printable
 
 INTERVALS = {
     **{f"{minutes}m": pd.offsets.Minute(minutes) for minutes in (1, 2, 5, 15, 30, 60, 90)},
@@ -28,7 +28,7 @@ def yahoo_symbol(symbol: str) -> str:
     """Yahoo's spelling. It goes into a URL and a file name, so it may hold nothing that steers either."""
     pair = exact_pair(symbol)
     if pair and pair.is_forex:
-        return f"{pair.base}{pair.quote}=X"
+        return f"{pair.symbol}=X"
     ticker = symbol.strip().upper()
     if not re.fullmatch(r"[A-Z0-9^][A-Z0-9.=&_-]{0,31}", ticker):
         raise InputError(f"{symbol!r} is not a Yahoo symbol. They look like EURJPY, AAPL, BTC-USD or ^GSPC.")
@@ -77,13 +77,13 @@ def _events(history: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _with_kept_bars(bars: pd.DataFrame, path: Path, ticker: str) -> pd.DataFrame:
-    """Yahoo serves only the latest intraday bars. The others stay, in today's shares, as Yahoo's own are."""
+    """Yahoo serves only the latest intraday bars. The others stay, adjusted for any split since."""
     try:
         kept = pd.read_csv(path, index_col="time")
         kept = kept.drop(columns="timezone", errors="ignore").astype(float)
         kept.index = pd.to_datetime(kept.index, utc=True, format="ISO8601").tz_convert(bars.index.tz)
         kept = kept.rename(columns={name.lower(): name for name in bars}).loc[~kept.index.duplicated()]
-        overlap = (kept["Close"] / bars["Close"]).median()
+        split_ratio = (kept["Close"] / bars["Close"]).median()  # NaN unless the two overlap
     except (ValueError, KeyError):
         shutil.copy(path, path.with_suffix(f".{uuid.uuid4().hex[:8]}.damaged"))
         return bars
@@ -91,14 +91,13 @@ def _with_kept_bars(bars: pd.DataFrame, path: Path, ticker: str) -> pd.DataFrame
     if others.empty:
         return bars
     # The daily bars know the events that neither part does.
-    needs_events = pd.isna(overlap) or "dividend" not in kept
+    needs_events = pd.isna(split_ratio) or "dividend" not in kept
     daily = _events(_download(ticker, "1d")) if needs_events else {}
-    shares = overlap
-    if pd.isna(overlap):
-        shares = daily["split"][(daily["split"] > 0) & (daily["split"].index > kept.index[-1])].prod()
-    if abs(shares - 1) > 0.005:
-        others[others.columns.intersection([*OHLC, "next_open", "dividend"])] /= shares
-        others["Volume"] = (others["Volume"] * shares).round()
+    if pd.isna(split_ratio):
+        split_ratio = daily["split"][(daily["split"] > 0) & (daily["split"].index > kept.index[-1])].prod()
+    if abs(split_ratio - 1) > 0.005:
+        others[others.columns.intersection([*OHLC, "next_open", "dividend"])] /= split_ratio
+        others["Volume"] = (others["Volume"] * split_ratio).round()
     joined = pd.concat([others, bars]).sort_index().reindex(columns=bars.columns)
     for name, events in daily.items():
         events = events[(events != 0) & (events.index >= joined.index[0].normalize())]

@@ -54,6 +54,11 @@ class DataSettings(Group):
         return _as_tuple(self.data)
 
     @property
+    def source_name(self) -> str:
+        """Where prices come from, unless the caller brings a frame: file, or one of `source`'s choices."""
+        return "file" if self.files else self.source or "ecb"
+
+    @property
     def symbols(self) -> tuple[str, ...]:
         return _as_tuple(self.symbol)
 

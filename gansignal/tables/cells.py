@@ -1,23 +1,23 @@
-"""A file as cells that know their line, whatever the cells mean."""
+"""A text file, a workbook or an Arrow file as cells, by line number and column position."""
 
 import csv
 import io
 import itertools
 import re
+import unicodedata
 import warnings
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardet
 import pandas as pd
 from pandas.errors import DtypeWarning, ParserError
-from python_calamine import CalamineError, CalamineWorkbook
 
 from gansignal.errors import InputError
+from gansignal.tables.archives import MAX_BYTES, refuse_excess, unpacked
 from gansignal.tables.numbers import BLANKS
-from gansignal.tables.place import Place, printable
-from gansignal.tables.unpacking import MAX_BYTES, refuse_excess, unpacked
+from gansignal.tables.place import Place
+from gansignal.wording import printable
 
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum|summe|average|mean):?\s*", re.IGNORECASE)
 MAX_COLUMNS = 2_000
@@ -25,13 +25,16 @@ HEAD_LINES = 200
 HEAD_BYTES = 1_000_000
 # In order of preference: commas and spaces also occur inside numbers and dates.
 SEPARATORS = "\t;|, "
+_ENCODING_HINT = "If its letters were misread, give --encoding, such as cp1252 or gbk."
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """Only the head is read at first. Once that has shown the layout, pandas parses the body in one pass."""
+
     place: Place
     head: dict[int, list[str]]
-    """The first rows that hold anything, by line number: enough to work out the layout from."""
+    """The first rows that hold anything, by line number."""
     content: bytes | pd.DataFrame
     """A text file, or a workbook's cells."""
     separator: str | None = None
@@ -58,8 +61,8 @@ class Sheet:
             cells = self.content.loc[first_line:]
             cells = cells.mask(cells.isin(BLANKS)).infer_objects()
         # Ruling rows out by their numbers first spares a slow pass over all of the text.
-        doubtful = cells[cells.select_dtypes("number").isna().all(axis=1)]
-        empty = doubtful.index[doubtful.isna().all(axis=1)]
+        without_numbers = cells[cells.select_dtypes("number").isna().all(axis=1)]
+        empty = without_numbers.index[without_numbers.isna().all(axis=1)]
         cells = cells.drop(empty) if len(empty) else cells
         # Values beyond the last column mean that a separator has split a cell, and shifted the rest.
         spilled = cells.iloc[:, width:].notna().any(axis=1)
@@ -69,9 +72,8 @@ class Sheet:
                 f"the row has more cells than the table's {width} columns. "
                 "Put numbers that hold the separator in quotes, or name every column.",
             )
-        totals = sum(
-            bool(_TOTAL.fullmatch(str(label))) for label in cells.iloc[-1:].stack().dropna().iloc[:1]
-        )
+        last_row_label = next(iter(cells.tail(1).stack().dropna()), "")
+        totals = 1 if _TOTAL.fullmatch(str(last_row_label)) else 0
         return cells.iloc[: len(cells) - totals].reindex(columns=range(width)), totals
 
     def _parse(
@@ -115,10 +117,7 @@ def read_cells(path: Path, encoding: str | None = None) -> Sheet | pd.DataFrame:
     place = Place(printable(path))
     if content.startswith((b"PAR1", b"ARROW1")):
         return _read_arrow(content, place)
-    try:
-        sheet = _read_workbook(content, place) if is_workbook else _read_text(content, encoding, place)
-    except CalamineError:
-        raise _not_a_table(place) from None
+    sheet = _read_workbook(content, place) if is_workbook else _read_text(content, encoding, place)
     if not sheet.head:
         raise _not_a_table(sheet.place)
     if max(map(len, sheet.head.values())) > MAX_COLUMNS:
@@ -126,16 +125,22 @@ def read_cells(path: Path, encoding: str | None = None) -> Sheet | pd.DataFrame:
     return sheet
 
 
+def cell_text(cell: object) -> str:
+    text = str(cell).strip()
+    if isinstance(cell, float):  # a workbook holds every number as one
+        return text.removesuffix(".0")
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
 def _read_arrow(content: bytes, place: Place) -> pd.DataFrame:
-    import pyarrow
+    import pyarrow  # each format's library is imported only for a file that needs it
     from pyarrow import dataset
 
     form = dataset.ParquetFileFormat() if content.startswith(b"PAR1") else dataset.IpcFileFormat()
     try:
         file = form.make_fragment(pyarrow.py_buffer(content))
-        refuse_excess(
-            8 * file.count_rows() * len(file.physical_schema), MAX_BYTES, f"{place.name}, unpacked,"
-        )
+        size = 8 * file.count_rows() * len(file.physical_schema)
+        refuse_excess(size, MAX_BYTES, f"{place.name}, unpacked,")
         return file.to_table().to_pandas(date_as_object=False)
     except (pyarrow.ArrowException, OSError):
         raise _not_a_table(place) from None
@@ -143,15 +148,9 @@ def _read_arrow(content: bytes, place: Place) -> pd.DataFrame:
 
 def _read_text(content: bytes, encoding: str | None, place: Place) -> Sheet:
     if encoding is None:
-        # Only the words tell an encoding, and the figures would drown them.
-        words = re.sub(rb'[-\d.,;:/"\s]{4,}', b" ", content[:HEAD_BYTES])
-        encoding = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)[
-            "encoding"
-        ]
+        encoding = _detect_encoding(content)
         if not content.isascii() and not str(encoding).lower().startswith("utf"):
-            place = place._replace(
-                hint="If its letters were misread, give --encoding, such as cp1252 or gbk."
-            )
+            place = place._replace(hint=_ENCODING_HINT)
     try:
         start = _decoded(content, encoding).read(HEAD_BYTES).removeprefix("\ufeff")
     except (LookupError, ValueError):
@@ -167,6 +166,14 @@ def _read_text(content: bytes, encoding: str | None, place: Place) -> Sheet:
     except csv.Error:
         raise _not_a_table(place) from None
     return Sheet(place, head, content, separator, encoding)
+
+
+def _detect_encoding(content: bytes) -> str | None:
+    """chardet is shown the words alone, since the figures would drown them."""
+    from chardet import EncodingEra, detect
+
+    words = re.sub(rb'[-\d.,;:/"\s]{4,}', b" ", content[:HEAD_BYTES])
+    return detect(words, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
 
 
 def _decoded(text: bytes, encoding: str | None) -> io.TextIOWrapper:
@@ -187,13 +194,21 @@ def _find_separator(lines: list[str]) -> str:
 
 def _read_workbook(content: bytes, place: Place) -> Sheet:
     """The sheet with most figures."""
-    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-        pages = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            pages = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
+    except CalamineError:
+        raise _not_a_table(place) from None
     heads = {name: _head(rows) for name, rows in pages.items()}
-    name = max(pages, key=lambda name: _count_figures(heads[name]))
+    figures = {
+        name: sum(cell[:1].isdigit() for row in heads[name].values() for cell in row) for name in heads
+    }
+    name = max(figures, key=figures.__getitem__)
     headers = {name: next((row for row in head.values() if all(row)), None) for name, head in heads.items()}
     twins = [other for other, header in headers.items() if header and header == headers[name]]
     if len(twins) > 1:
@@ -208,10 +223,6 @@ def _read_workbook(content: bytes, place: Place) -> Sheet:
 def _head(rows: Iterable[Iterable[object]]) -> dict[int, list[str]]:
     stripped = ([str(cell).strip() for cell in row] for row in itertools.islice(rows, HEAD_LINES))
     return {line: row for line, row in enumerate(stripped, start=1) if any(row)}
-
-
-def _count_figures(head: dict[int, list[str]]) -> int:
-    return sum(cell[:1].isdigit() for row in head.values() for cell in row)
 
 
 def _not_a_table(place: Place) -> InputError:

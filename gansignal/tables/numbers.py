@@ -29,6 +29,7 @@ _SPELLING = {
 
 
 def _bare(text: str) -> str:
+    """Without a currency sign, and with plain digits, spaces and minus sign."""
     return _CURRENCY_SIGNS.sub("", unicodedata.normalize("NFKC", text).strip()).replace("\u2212", "-")
 
 
@@ -48,21 +49,21 @@ def decimal_mark(
     rows: Mapping[int, Sequence[str]], used: Sequence[int], separator: str | None, place: Place
 ) -> str:
     """The mark that most cells need: those of the `used` columns, or failing that, any."""
-    wanted = {(line, row[at]) for line, row in rows.items() for at in used if at < len(row)}
-    others = {(line, cell.rstrip("%KMB")) for line, row in rows.items() for cell in row}
-    for cells in wanted, others:
+    used_cells = {(line, row[at]) for line, row in rows.items() for at in used if at < len(row)}
+    all_cells = {(line, cell.rstrip("%KMB")) for line, row in rows.items() for cell in row}
+    for cells in used_cells, all_cells:
         bare = [_bare(cell) for _, cell in cells]
         points, commas = (sum(bool(_SPELLING[mark].fullmatch(cell)) for cell in bare) for mark in ".,")
         if points != commas:
             return "." if points > commas else ","
     # What is left is whole numbers, and those like 1.234 and 1,234.
-    with_comma = [(line, cell) for line, cell in wanted if "," in cell and is_number(cell)]
-    if separator == ";" and _are_whole(cell for _, cell in wanted):
+    with_comma = [(line, cell) for line, cell in used_cells if "," in cell and is_number(cell)]
+    if separator == ";" and _are_whole(cell for _, cell in used_cells):
         return ","
-    if len(with_comma) <= sum("." in cell for _, cell in wanted):
+    if len(with_comma) <= sum("." in cell for _, cell in used_cells):
         return "."
     # Spreadsheets write semicolons where the comma marks decimals, and a 14195 shows that thousands get none.
-    ungrouped = any(re.fullmatch(r"[1-9]\d{3,4}", cell) for _, cell in others)
+    ungrouped = any(re.fullmatch(r"[1-9]\d{3,4}", cell) for _, cell in all_cells)
     if separator == ";" or (separator != "," and ungrouped):
         return ","
     line, cell = min(with_comma)
@@ -104,7 +105,7 @@ def is_mostly_numbers(cells: pd.Series, decimal: str) -> bool:
     return np.isfinite(sample).sum() >= np.isinf(sample).sum()
 
 
-def typed(cells: pd.Series, decimal: str) -> pd.Series:
+def numbers_if_all(cells: pd.Series, decimal: str) -> pd.Series:
     """A column as floats if it holds nothing but numbers, and otherwise as it is."""
     if cells.dtype.kind in "bmM" or not is_mostly_numbers(cells, decimal):
         return cells
@@ -113,7 +114,7 @@ def typed(cells: pd.Series, decimal: str) -> pd.Series:
 
 
 def decimals(numbers: np.ndarray) -> int:
-    """To how many decimals they were rounded, even if they have passed through float32 since."""
+    """To how many decimals 99% of them were rounded, even if they have passed through float32 since."""
     sample = numbers[np.isfinite(numbers)][:: -(len(numbers) // 2000 + 1)]
     for count in range(12):
         if (np.abs(sample - sample.round(count)) > 1.2e-7 * np.abs(sample)).sum() <= len(sample) // 100:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gansignal.settings.reading import from_home
 from gansignal.tables.cells import Sheet, read_cells
 from gansignal.tables.numbers import (
     BLANKS,
@@ -27,7 +28,7 @@ def read_numeric_table(
 
     An empty cell or a word in a column of numbers is an InputError, unless `leave_out` names the column.
     """
-    sheet = read_cells(Path(os.path.expanduser(path)), encoding)  # noqa: PTH111  (Path's trips on ~$book.xlsx)
+    sheet = read_cells(Path(from_home(os.fspath(path))), encoding)
     if isinstance(sheet, pd.DataFrame):
         return sheet
     header_line, first_line = _find_header(sheet)
@@ -68,26 +69,26 @@ def _find_header(sheet: Sheet) -> tuple[int, int]:
     numeric = [line for line, count in counts.items() if count]
     width = statistics.median_low([len(filled[line]) for line in numeric] or [0])
     usual_count = statistics.median_high([counts[line] for line in numeric] or [0])
-    solid = [line for line in numeric if len(filled[line]) >= width and counts[line] >= usual_count]
-    if len(solid) > 1 and _names_years(filled[solid[0]]) and not _names_years(filled[solid[1]]):
-        del solid[0]
+    data = [line for line in numeric if len(filled[line]) >= width and counts[line] >= usual_count]
+    if len(data) > 1 and _are_years(filled[data[0]]) and not _are_years(filled[data[1]]):
+        del data[0]  # columns that are named by year
     # Titles and group names fill fewer cells than the header does, and units come below it.
     headers = [
         line
         for line, row in filled.items()
-        if line < min(solid or [0])
+        if line < min(data or [0])
         and len(row) >= max(2, width - 1)
         and all(cell.isdecimal() for cell in row if is_number(cell))
     ]
     if not headers:
         raise sheet.place.fault(
-            min(solid or filled), "there is no header with rows of numbers below. Name each column in a row."
+            min(data or filled), "there is no header with rows of numbers below. Name each column in a row."
         )
     header = max(headers, key=lambda line: (len(set(filled[line])), -counts[line], -line))
     return header, min(line for line in numeric if line > header)
 
 
-def _names_years(row: list[str]) -> bool:
+def _are_years(row: list[str]) -> bool:
     return all(re.fullmatch(r"(19|20)\d\d", cell) for cell in row if is_number(cell))
 
 

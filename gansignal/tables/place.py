@@ -1,14 +1,16 @@
 """Where a fault lies, for messages."""
 
-import os
 from typing import NamedTuple
 
 from gansignal.errors import InputError
 
 
 class Place(NamedTuple):
+    """A file, a workbook's sheet or a DataFrame."""
+
     name: str
     unit: str = "line"
+    """What its rows are numbered as."""
     hint: str = ""
     """A sentence on what may lie behind any fault of this file."""
 
@@ -21,8 +23,3 @@ def shown(value: object) -> str:
     """A cell as a message quotes it: short, and on one line."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def printable(path: str | os.PathLike[str]) -> str:
-    """A file's name need not be UTF-8, but what we print and write must be."""
-    return os.fspath(path).encode(errors="replace").decode()

@@ -11,7 +11,7 @@ import pytest
 
 from gansignal import load_prices
 from gansignal.errors import InputError
-from gansignal.tables import cells, unpacking
+from gansignal.tables import archives, cells
 from gansignal.tables.numeric_table import read_numeric_table
 from tests.markets.samples import assert_same, lines, read, save, sound_bars
 
@@ -55,7 +55,7 @@ def test_arrow_files(frame, form, tmp_path):
 
 
 def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacking, "FREELY_UNPACKED", 0)
+    monkeypatch.setattr(archives, "FREELY_UNPACKED", 0)
     monkeypatch.setattr(cells, "MAX_BYTES", 1000)
     BARS.to_parquet(tmp_path / "a.parquet")
     (tmp_path / "a.gz").write_bytes(gzip.compress(bytes(1_000_000)))
@@ -68,7 +68,7 @@ def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path, monkeypatch):
     path = save(tmp_path, lines(BARS))
-    monkeypatch.setattr(unpacking, "MAX_BYTES", path.stat().st_size - 1)
+    monkeypatch.setattr(archives, "MAX_BYTES", path.stat().st_size - 1)
     monkeypatch.delattr(Path, "read_bytes")
     with pytest.raises(InputError, match="the limit is"):
         load_prices(path)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings
-from gansignal.markets.ecb import ECB, FED
+from gansignal.markets.fixings import ECB, FED
 from gansignal.markets.history import ASK
 from gansignal.markets.market import in_one_currency
 from gansignal.markets.symbols import Pair

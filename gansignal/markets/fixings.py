@@ -10,8 +10,6 @@ import pandas as pd
 from gansignal.errors import InputError
 from gansignal.markets.symbols import Pair, exact_pair
 
-SNAPSHOT = Path(__file__).with_name("ecb_rates.csv")
-CURRENCIES = ("EUR", "USD", "JPY", "GBP", "CHF", "AUD", "CAD", "NZD")
 # Of two currencies, the market quotes the earlier in units of the later.
 _PRECEDENCE = ("EUR", "GBP", "AUD", "NZD", "USD", "CAD", "CHF", "JPY")
 
@@ -20,7 +18,7 @@ class Fixings(NamedTuple):
     bank: str
     path: Path
     currencies: tuple[str, ...]
-    """The file has the price of the first in each of the others."""
+    """The file holds the price of one unit of the first currency in each of the others."""
     default_symbol: str
     credit: str
 
@@ -47,8 +45,8 @@ class Fixings(NamedTuple):
 
 ECB = Fixings(
     "ECB",
-    SNAPSHOT,
-    CURRENCIES,
+    Path(__file__).with_name("ecb_rates.csv"),
+    ("EUR", "USD", "JPY", "GBP", "CHF", "AUD", "CAD", "NZD"),
     "EURJPY",
     "Reference rates of the European Central Bank (ECB): one fixing a day, not broker bars.",
 )

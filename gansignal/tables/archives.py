@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from gansignal.errors import InputError
-from gansignal.tables.place import printable
+from gansignal.wording import printable
 
 MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
@@ -30,9 +30,9 @@ _STREAMS: dict[bytes, Callable[..., Any]] = {
 
 
 def is_table(path: PurePath) -> bool:
-    """Among the files of a folder or an archive."""
-    is_aside = path.name.lower().startswith((".", "~$", "readme", "license"))
-    return path.suffix.lower() in TABLE_SUFFIXES and not is_aside
+    """Whether to read this one, among the files of a folder or an archive."""
+    is_ignored = path.name.lower().startswith((".", "~$", "readme", "license"))
+    return path.suffix.lower() in TABLE_SUFFIXES and not is_ignored
 
 
 def unpacked(path: Path) -> tuple[bytes, bool]:
