@@ -48,9 +48,9 @@ def main() -> None:
     warnings.simplefilter("ignore")
     for hidden, target in [((5,), 20), ((64, 64), 2)]:
         settings = FitSettings(target="y", hidden=hidden, folds=10)
-        (own,) = fastest(lambda settings=settings: run_fit(table, settings), rounds=3)
-        other = seconds(lambda settings=settings: peer(settings))
-        card.at_least(f"{hidden}: {own:.2f} s against {other:.1f} s, times as fast", other / own, target)
+        (ours,) = fastest(lambda settings=settings: run_fit(table, settings), rounds=3)
+        theirs = seconds(lambda settings=settings: peer(settings))
+        card.at_least(f"{hidden}: {ours:.2f} s against {theirs:.1f} s, times as fast", theirs / ours, target)
     card.finish()
 
 

@@ -407,11 +407,11 @@ void OnTick()
       if(!IsChartCurrent())
          return;
      }
-   int found = AwaitRow(iTime(_Symbol, _Period, 1)); // bar 0 is unfinished
-   if(found < 0 || IsOwnOrderWaiting())
+   int latest = AwaitRow(iTime(_Symbol, _Period, 1)); // bar 0 is unfinished
+   if(latest < 0 || IsOwnOrderWaiting())
       return;
    if(IsSymbolShared())
       Say("Doing nothing: another program or the trader holds " + _Symbol + " on this netting account.");
    else
-      Follow(rows[found], tick);
+      Follow(rows[latest], tick);
   }

@@ -25,7 +25,7 @@ from gansignal.settings.vote import VoteSettings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gansignal.markets.offers import Frames
+    from gansignal.markets.sources import Frames
     from gansignal.study.fit import FitResult
     from gansignal.study.next_vote import NextVote, NextVotes
     from gansignal.study.outcomes import BacktestResult

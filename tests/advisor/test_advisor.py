@@ -274,20 +274,8 @@ def test_the_source_uses_only_what_mql5_has():
     """g++ allows much that MetaEditor does not, so every name must be the advisor's or in mql5.h."""
     code = re.sub(r'"(?:\\.|[^"\\])*"|//.*|#property.*', "", SOURCE.read_text("ascii"))
     words = r"\b[A-Za-z_]\w*"
-    keywords = {
-        "input",
-        "define",
-        "struct",
-        "const",
-        "void",
-        "bool",
-        "int",
-        "long",
-        "double",
-        "true",
-        "false",
-    }
-    keywords |= {"if", "else", "for", "return", "break", "continue"}
+    keywords = {"input", "define", "struct", "const", "void", "bool", "int", "long", "double"}
+    keywords |= {"true", "false", "if", "else", "for", "return", "break", "continue"}
     types = r"#define|struct|void|bool|int|u?long|double|string|datetime|Row|Mql\w+|ENUM_\w+"
     declared = set(re.findall(rf"(?:{types}) +&?(\w+)", code))
     reference = set(re.findall(words, re.sub(r"//.*", "", (HERE / "mql5.h").read_text())))

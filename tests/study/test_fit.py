@@ -91,25 +91,8 @@ def test_folds_validate_each_training_row_once_and_never_train_on_it():
 
 def test_the_command_writes_its_files_repeats_and_reports_divergence(commands):
     TABLE.to_csv("table.csv", sep=";", decimal=",", index=False)
-    summary = commands.json(
-        "fit",
-        "table.csv",
-        "--target",
-        "y",
-        "--hidden",
-        4,
-        3,
-        "--optimizer",
-        "sgd,adadelta",
-        "--lr",
-        9,
-        "--batch-size",
-        "full",
-        "--activation",
-        "tanh",
-        "--out",
-        "out",
-    )
+    words = "--target y --hidden 4 3 --optimizer sgd,adadelta --lr 9 --batch-size full --activation tanh"
+    summary = commands.json("fit", "table.csv", *words.split(), "--out", "out")
     assert [(run["optimizer"], run["status"], run["r2_test"] is None) for run in summary["runs"]] == [
         ("sgd", "diverged", True),
         ("adadelta", "ok", False),
