@@ -38,13 +38,13 @@ def page_part(verdict: Verdict, held_out: bool = False) -> PagePart:
 
 
 def _chain(skill: Skill) -> Table:
-    has_rates = any(link.rate is not None for link in skill.chain)
+    has_rates = any(row.rate is not None for row in skill.chain)
     columns = [column for column in _CHAIN if has_rates or column.key != "rate"]
-    return Table.of(columns, [link._asdict() for link in skill.chain])
+    return Table.of(columns, [row._asdict() for row in skill.chain])
 
 
 def record(verdict: Verdict, held_out: bool = False) -> dict[str, Any]:
-    """Plain values. None is what could not be tested."""
+    """The `verdict` of summary.json, in plain values. None is what could not be tested."""
     differences, skill = verdict.differences, verdict.skill
     forecasts = skill and skill.differences
     return {
@@ -68,7 +68,7 @@ def record(verdict: Verdict, held_out: bool = False) -> dict[str, Any]:
         "forecasts_differ_answer": _answer(forecasts),
         "forecasts_differ_p_value": forecasts and forecasts.p_value,
         "forecasts": skill
-        and {"chain": [link._asdict() for link in skill.chain], **_rejections(skill.differences)},
+        and {"chain": [row._asdict() for row in skill.chain], **_rejections(skill.differences)},
         "sentences": [f"{answer} {figures}".strip() for _, answer, figures in paragraphs(verdict, held_out)],
     }
 
@@ -91,12 +91,12 @@ def _rejections(differences: Differences | None) -> dict[str, Any]:
 
 
 def _unbeaten(comparison: Comparison) -> list[str]:
-    """What is only in doubt stays."""
+    """After a borderline answer, those that may be worse still count as unbeaten."""
     return comparison.kept if comparison.answer == "yes" else comparison.kept + comparison.rejected
 
 
 def _edge(edge: Edge | None) -> dict[str, Any]:
-    lead = edge and edge.lead
+    delay_test = edge and edge.delay_test
     return {
         "edge": _answer(edge) == "yes",
         "edge_answer": _answer(edge),
@@ -108,8 +108,8 @@ def _edge(edge: Edge | None) -> dict[str, Any]:
         "timing_p_value": edge and edge.timing_p_value,
         "independent_tries": edge and edge.tries,
         "delay_p_value": edge and edge.delay_p_value,
-        "delayed_copies": lead and lead.copies,
-        "delayed_copies_beaten": lead and lead.copies_beaten,
-        "delayed_return_pct": lead and lead.copies_return_pct,
+        "delayed_copies": delay_test and delay_test.copies,
+        "delayed_copies_beaten": delay_test and delay_test.copies_beaten,
+        "delayed_return_pct": delay_test and delay_test.copies_return_pct,
         "deflated_sharpe": edge and edge.deflated_sharpe,
     }

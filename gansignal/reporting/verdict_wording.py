@@ -84,14 +84,14 @@ def _settings_differ(verdict: Verdict) -> Paragraph:
         return Paragraph(DIFFER, "No test is possible: the sample mixes up its axes. Draw a larger one.")
     if differences.visible_pct is None:
         return Paragraph(
-            DIFFER, f"No. All {differences.compared:,} made the same trades. Vary something else."
+            DIFFER, f"No. All {differences.trial_count:,} made the same trades. Vary something else."
         )
     visible = f"a gap of about {_size(differences.visible_pct)} points of return"
     answer = {
         "yes": f"Yes. {_which_matter(differences)}. Drop what is worse; the rest cannot be told apart.",
         "borderline": f"Borderline. {_which_matter(differences)}. {_MORE_DATA}",
         "no": (
-            f"{_NONE_SHOWN} Luck explains the gaps among all {differences.compared:,}, and could hide "
+            f"{_NONE_SHOWN} Luck explains the gaps among all {differences.trial_count:,}, and could hide "
             f"{visible}. More years or markets would show a finer one."
         ),
     }[differences.answer]
@@ -108,11 +108,11 @@ def _settings_differ(verdict: Verdict) -> Paragraph:
 def _forecasts_differ(differences: Differences) -> Paragraph:
     question = "Do the forecasts differ?"
     if differences.visible_pct is None:
-        return Paragraph(question, f"No. All {differences.compared:,} made the same forecasts.")
+        return Paragraph(question, f"No. All {differences.trial_count:,} made the same forecasts.")
     answer = {
         "yes": f"Yes. {_which_matter(differences, forecasting=True)}. Choose among the rest.",
         "borderline": f"Borderline. {_which_matter(differences, forecasting=True)}. {_MORE_DATA}",
-        "no": f"{_NONE_SHOWN} Luck explains the gaps among all {differences.compared:,} errors.",
+        "no": f"{_NONE_SHOWN} Luck explains the gaps among all {differences.trial_count:,} errors.",
     }[differences.answer]
     visible = f"Four times in five, a gap of about {_size(differences.visible_pct)} would show."
     return Paragraph(question, answer, f"{_clearest_gap(differences, 'points of error')} {visible}")
@@ -207,10 +207,10 @@ def _edge_figures(edge: Edge, verdict: Verdict) -> str:
     ]
     if round(edge.tries, 1) > 1:
         said.append(f"All that was tried counts as {edge.tries:,.1f} independent tries.")
-    if edge.lead and edge.delay_p_value is not None:
+    if (test := edge.delay_test) and edge.delay_p_value is not None:
         said.append(
-            f"It beat {edge.lead.copies_beaten} of {edge.lead.copies} delayed copies of its votes, which "
-            f"made {signed_percent(edge.lead.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
+            f"It beat {test.copies_beaten} of {test.copies} delayed copies of its votes, which "
+            f"made {signed_percent(test.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
         )
     if edge.reason is Reason.HANDFUL:
         said.append(

@@ -13,10 +13,10 @@ _SHORTEST, _LONGEST = 1 / 25, 2 / 5  # of the period
 _STRETCHES = 5
 
 
-class Lead(NamedTuple):
-    """Of the votes on time over their delayed copies."""
+class DelayTest(NamedTuple):
+    """How the votes, cast on time, compare with their delayed copies."""
 
-    score: float  # on the normal scale
+    score: float  # their lead over the copies' mean, on the normal scale
     copies: int
     copies_beaten: int
     copies_return_pct: float  # what a copy makes, on average, over a whole period
@@ -34,7 +34,7 @@ def choose_delays(bars: int, most: int) -> np.ndarray:
     return np.unique([0, *delays])
 
 
-def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
+def compare_with_copies(returns: np.ndarray, covered: np.ndarray) -> DelayTest:
     """Both are (markets, delays, spans), with the votes on time first. `covered` is where a copy has votes.
 
     Nothing wraps round, or a vote would meet the bars that it was computed from. So each copy is set against
@@ -44,14 +44,14 @@ def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
     voting = covered.max(axis=0)
     scatter = np.sqrt(voting @ _mean_over_copies(excess**2, voting))
     totals = without_rounding_error(excess, float(norms(returns[:, 0]).max())).sum(axis=1)
-    standing = np.divide(totals, scatter, out=np.zeros(len(totals)), where=scatter > 0)
-    on_time, late = standing[0], standing[1:]
+    scores = np.divide(totals, scatter, out=np.zeros(len(totals)), where=scatter > 0)
+    on_time, late = scores[0], scores[1:]
     # Copies of a slow signal are much alike, and their spread alone would then understate luck.
     spread = max(float(late.std()), _persistence(excess[1:]), 1.0)
     late_rates = (returns * covered)[:, 1:].sum(axis=(1, 2)) / np.maximum(covered[:, 1:].sum(axis=(1, 2)), 1)
     late_return = float((late_rates * covered[:, 0].sum(axis=1)).mean())
     on_time_return = float((returns * covered)[:, 0].sum(axis=1).mean())
-    return Lead(
+    return DelayTest(
         score=float(on_time - late.mean()) / spread,
         copies=len(late),
         copies_beaten=int((late < on_time).sum()),
@@ -63,7 +63,7 @@ def lead_over_copies(returns: np.ndarray, covered: np.ndarray) -> Lead:
 def _persistence(excess: np.ndarray) -> float:
     """How much further sums over long stretches scatter than they would if spans were unrelated.
 
-    A flaw that pays one side adds up for as long as the votes stay on it.
+    `excess` is (copies, spans). A flaw that pays one side adds up for as long as the votes stay on it.
     """
     stretches = np.add.reduceat(excess, np.arange(_STRETCHES) * excess.shape[1] // _STRETCHES, axis=1)
     return float(np.linalg.norm(stretches) / (np.linalg.norm(excess) or 1))

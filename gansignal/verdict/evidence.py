@@ -11,31 +11,46 @@ from typing import NamedTuple
 
 import numpy as np
 
+ABSENT = -1  # in an array of indices by trial: nothing applies to that trial
+
 Replay = Callable[[int, np.ndarray], np.ndarray]
 """A trial's returns with its votes cast late by each of some numbers of bars: (markets, delays, spans)."""
 
 
 class Axis(NamedTuple):
+    """A setting that was varied."""
+
     values: Sequence[str]
-    places: np.ndarray  # each trial's among the values; -1 where the axis does not apply to it
+    value_of: np.ndarray  # (trials,): an index into `values`, or ABSENT
 
     def of(self, trials: np.ndarray) -> "Axis":
-        return Axis(self.values, self.places[trials])
+        return Axis(self.values, self.value_of[trials])
+
+    def pooled(self, most: int) -> "Axis":
+        """With only the values that some trial has. If those are over `most`, neighbours share a range."""
+        applies = self.value_of != ABSENT
+        present = np.unique(self.value_of[applies])
+        pools = np.array_split(present, min(len(present), most)) if len(present) else []
+        labels = [
+            self.values[pool[0]] + (f" to {self.values[pool[-1]]}" if len(pool) > 1 else "") for pool in pools
+        ]
+        pool_of = np.searchsorted([pool[-1] for pool in pools], self.value_of)
+        return Axis(labels, np.where(applies, pool_of, ABSENT))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Forecasts:
     """Of the signals that forecast. Trials that differ only in their trading rules share a forecaster."""
 
-    forecaster_of: np.ndarray  # (trials,): -1 for a trial without a forecast
+    forecaster_of: np.ndarray  # (trials,): ABSENT for a trial without a forecast
     labels: Sequence[str]
-    axes: Mapping[str, Axis]  # those that bear on the forecast, with a place for each forecaster
+    axes: Mapping[str, Axis]  # those that bear on the forecast, with a value for each forecaster
     rates: Sequence[float | None]  # the mean learning rate, if there is one
     products: np.ndarray  # (markets, forecasters, spans): sums of the forecast times the move
     squares: np.ndarray  # likewise, of the forecast squared
     squared_moves: np.ndarray  # (markets, spans): the error of a forecast of no change
     hit_rates: np.ndarray  # (forecasters,): the share of moves whose side was called
-    sides: np.ndarray  # (markets, forecasters, some bars): of the first seed's votes
+    sides: np.ndarray  # (markets, forecasters, spans): the side of the first seed's vote as each span begins
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -50,15 +65,15 @@ class Evidence:
     exposures: np.ndarray  # (markets, trials, 2): the mean position on the long side and on the short
     holding: np.ndarray  # (markets, 2, spans): the returns of an exposure of 1 on each side, with swap
     suspect: np.ndarray  # (markets, spans): where a price spikes, or comes back from a spike
-    first_ranked: int
+    first_ranked: int  # the trial that heads the ranking
     return_pct: np.ndarray  # (trials,): of the median seed, over all markets, as the ranking shows it
     market_return_pct: np.ndarray  # (markets, trials)
-    ruined: np.ndarray  # (markets, trials): the share of the seeds
+    ruined: np.ndarray  # (markets, trials): the share of the seeds that were
     diverged: np.ndarray  # (trials,): whether any run did
     idle_cause: str = ""  # if nothing traded, why
     forecasts: Forecasts | None = None
 
     @cached_property
-    def sound(self) -> np.ndarray:
-        """The trials that can be tested."""
+    def testable(self) -> np.ndarray:
+        """The trials in which no run diverged."""
         return np.flatnonzero(~self.diverged)

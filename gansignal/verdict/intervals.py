@@ -49,8 +49,8 @@ def total_interval(returns: np.ndarray, tried: float = 1) -> Interval:
     return Interval(total, total - margin, total + margin, bool(clear))
 
 
-def paired(differences: np.ndarray, tried: int) -> pd.DataFrame:
-    """Each row's sum, with an interval that holds for all of `tried` at once."""
+def paired_differences(differences: np.ndarray, tried: int) -> pd.DataFrame:
+    """For each row of (pairs, spans): its sum in percent, and an interval that holds for `tried` at once."""
     total, margin = _sum_and_margin(differences, tried)
     return pd.DataFrame(
         {"difference": total, "difference_low": total - margin, "difference_high": total + margin}

@@ -40,7 +40,7 @@ def _in_parts(series: np.ndarray) -> list[np.ndarray]:
 
 
 def scores(series: np.ndarray) -> np.ndarray:
-    """How many standard errors each row's sum is above zero; -inf for a row that never varies.
+    """How many standard errors the sum of each row of (series, spans) is above zero; -inf if it never varies.
 
     Many small wins and a rare large loss make that ratio far too high whenever the losses happen to be few.
     Hall's (1992) transformation takes out the skew, as studentizing inside each resample would. It is only

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gansignal.verdict import luck
-from gansignal.verdict.axes import MOST_COMPARED
-from gansignal.verdict.differences import Differences, find_differences
-from gansignal.verdict.evidence import Evidence, Forecasts
+from gansignal.verdict.differences import MOST_COMPARED, Differences, find_differences
+from gansignal.verdict.evidence import ABSENT, Evidence, Forecasts
 from gansignal.verdict.luck import Answer
 
 
-class Link(NamedTuple):
-    """One forecaster, from its learning rate to its profit."""
+class ForecasterFigures(NamedTuple):
+    """From one forecaster's learning rate, by way of its error and its votes, to its profit."""
 
     forecaster: str
     rate: float | None  # the mean over its epochs, if it has any
@@ -27,16 +26,17 @@ class Link(NamedTuple):
 class Skill:
     answer: Answer  # to whether any beats no change
     p_value: float
-    best: Link  # the one that the answer is about
+    best: ForecasterFigures  # the one that the answer is about
     tested: int
     differences: Differences | None  # in percent of the error of no change
-    chain: list[Link]  # least error first
+    chain: list[ForecasterFigures]  # from rate to profit for the best few, least error first
 
 
 def _gains(forecasts: Forecasts, suspect: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Shares of no change's whole error, by (forecaster, span): what a forecast saves, and its best case.
+    """Two arrays of (forecasters, spans), as shares of the whole squared error of a forecast of no change.
 
-    The best case leaves out the forecast's own noise (Clark and West, 2007).
+    The first is the error that a forecast saves. The second, its best case, is the same without the
+    forecast's own noise (Clark and West, 2007).
     """
     weights = ~suspect / ((forecasts.squared_moves * ~suspect).sum() or np.inf)
     products, squares = (
@@ -56,38 +56,38 @@ def find_skill(evidence: Evidence, tried_elsewhere: int) -> Skill | None:
     forecasts = evidence.forecasts
     if forecasts is None:
         return None
-    sound = np.setdiff1d(forecasts.forecaster_of[evidence.sound], [-1])
-    if len(sound) == 0:
+    testable = np.setdiff1d(forecasts.forecaster_of[evidence.testable], [ABSENT])
+    if len(testable) == 0:
         return None
-    gains, best_cases = (values[sound] for values in _gains(forecasts, evidence.suspect))
+    gains, best_cases = (values[testable] for values in _gains(forecasts, evidence.suspect))
     errors = errors_pct(forecasts, evidence.suspect)
-    order = sound[np.argsort(errors[sound], kind="stable")]
-    unseen = tried_elsewhere + len(forecasts.labels) - len(sound)
+    order = testable[np.argsort(errors[testable], kind="stable")]
+    unseen = tried_elsewhere + len(forecasts.labels) - len(testable)
 
-    with_spikes = _gains(forecasts, np.zeros_like(evidence.suspect))[1][sound]
+    with_spikes = _gains(forecasts, np.zeros_like(evidence.suspect))[1][testable]
     scores = np.minimum(luck.scores(best_cases), luck.scores(with_spikes))
-    scores[errors[sound] >= 100] = -np.inf
+    scores[errors[testable] >= 100] = -np.inf
     p_value = luck.p_value_of(scores.max(), luck.independent_tries(best_cases) + unseen)
     answer = luck.answer_at(p_value)
 
-    def link(forecaster: int) -> Link:
-        return Link(
+    def figures(forecaster: int) -> ForecasterFigures:
+        differing = forecasts.sides[:, forecaster] != forecasts.sides[:, order[0]]
+        return ForecasterFigures(
             forecaster=forecasts.labels[forecaster],
             rate=forecasts.rates[forecaster],
             error_pct=float(errors[forecaster]),
             hit_rate_pct=100 * float(forecasts.hit_rates[forecaster]),
-            votes_differing_pct=100
-            * float(np.mean(forecasts.sides[:, forecaster] != forecasts.sides[:, order[0]])),
+            votes_differing_pct=100 * float(differing.mean()),
             return_pct=float(np.median(evidence.return_pct[forecasts.forecaster_of == forecaster])),
         )
 
-    labels = [forecasts.labels[forecaster] for forecaster in sound]
-    axes = {name: axis.of(sound) for name, axis in forecasts.axes.items()}
+    labels = [forecasts.labels[forecaster] for forecaster in testable]
+    axes = {name: axis.of(testable) for name, axis in forecasts.axes.items()}
     return Skill(
         answer=answer,
         p_value=p_value,
-        best=link(order[0] if answer == "no" else sound[scores.argmax()]),
-        tested=len(sound),
-        differences=find_differences(gains, labels, axes, int(errors[sound].argmin()), tried_elsewhere),
-        chain=[link(forecaster) for forecaster in order[:MOST_COMPARED]],
+        best=figures(order[0] if answer == "no" else testable[scores.argmax()]),
+        tested=len(testable),
+        differences=find_differences(gains, labels, axes, int(errors[testable].argmin()), tried_elsewhere),
+        chain=[figures(forecaster) for forecaster in order[:MOST_COMPARED]],
     )

@@ -56,7 +56,7 @@ def test_each_answer_comes_first_and_the_record_agrees_with_it():
 def test_the_axis_that_matters_is_said_in_words():
     axes = grid(schedule=["fixed", "cosine"], stop_pips=[0, 50, 150])
     positions = coins(0, 6, 255)
-    positions[axes["stop_pips"].places == 2] = -np.sign(CHANGES)
+    positions[axes["stop_pips"].value_of == 2] = -np.sign(CHANGES)
     verdict = verdict_on(positions, CHANGES, axes=axes)
     said = "Yes. A 150-pip stop is worse; the schedule makes no difference that shows."
     assert verdict_report.answers(verdict)[DIFFER].startswith(said)

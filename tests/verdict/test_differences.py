@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from gansignal.verdict.axes import effects
-from gansignal.verdict.differences import find_differences
+from gansignal.verdict.differences import axis_effects, find_differences
 from gansignal.verdict.evidence import Axis
 from tests.verdict.arrays import coins, forecasts_of, grid, knowing, verdict_on, walk
 
@@ -61,7 +60,7 @@ def test_trials_of_very_different_variance_seldom_differ():
 
 def test_the_axis_that_matters_is_named_with_what_it_rejects():
     axes = grid(schedule=["fixed", "cosine", "step"], stop_pips=[0, 50, 150])
-    series = noise(0, 9, 255) - 0.5 * (axes["stop_pips"].places == 2)[:, None]
+    series = noise(0, 9, 255) - 0.5 * (axes["stop_pips"].value_of == 2)[:, None]
     differences = differences_of(series, axes)
     assert {name: axis.answer for name, axis in differences.axes.items()} == {
         "schedule": "no",
@@ -76,13 +75,13 @@ def test_the_axis_that_matters_is_named_with_what_it_rejects():
 def test_in_a_full_grid_an_axis_is_compared_by_its_means():
     axes, series = grid(a=range(3), b=range(4)), noise(0, 12, 40)
     means = series.reshape(3, 4, 40).mean(axis=1)
-    fitted = effects(series, axes)["a"].series
+    fitted = axis_effects(series, axes)["a"].series
     np.testing.assert_allclose(fitted - fitted[0], means - means[0], atol=1e-12)
 
 
 def test_an_axis_that_changes_nothing_shows_no_difference_through_rounding():
     axes = grid(real=range(40), idle=range(30))
-    series = np.float32(1 + noise(0, 40, 64))[axes["real"].places]
+    series = np.float32(1 + noise(0, 40, 64))[axes["real"].value_of]
     assert differences_of(series, axes).axes["idle"].p_value == 1
 
 

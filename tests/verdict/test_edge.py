@@ -9,10 +9,14 @@ from tests.verdict.arrays import coins, knowing, verdict_on, walk
 def test_timing_is_a_yes_and_every_figure_beside_it_agrees():
     changes = walk(0)
     edge = verdict_on([coins(0, 255), knowing(changes, 0.5)], changes).edge
-    assert (edge.answer, edge.trial, edge.lead.copies_beaten) == ("yes", "trial 1", edge.lead.copies)
+    assert (edge.answer, edge.trial, edge.delay_test.copies_beaten) == (
+        "yes",
+        "trial 1",
+        edge.delay_test.copies,
+    )
     assert edge.timing_pct.low > 0
     assert edge.deflated_sharpe > 0.95
-    assert edge.p_value == 1 / (1 + edge.lead.copies)  # no finer than the draws can tell
+    assert edge.p_value == 1 / (1 + edge.delay_test.copies)  # no finer than the draws can tell
 
 
 def test_the_answer_goes_from_no_through_borderline_to_yes_as_skill_grows():
@@ -33,7 +37,7 @@ def test_holding_one_side_is_no_edge(source):
     mostly_long = np.random.default_rng(0).choice([1, 1, 1, 0], 255)
     edge = verdict_on([np.ones(255), mostly_long], changes, swap=swap).edge
     assert edge.return_pct > 50
-    assert (edge.answer, edge.lead) == ("no", None)
+    assert (edge.answer, edge.delay_test) == ("no", None)
 
 
 def test_rounding_error_is_no_edge():
@@ -64,7 +68,7 @@ def test_what_the_prices_pay_to_any_votes_is_no_edge():
     edges = [verdict_on(coins(seed, 255), walk(seed), gift=0.002).edge for seed in range(150)]
     assert max(edge.timing_p_value for edge in edges) < 0.025
     assert np.mean([edge.answer == "yes" for edge in edges]) <= 0.06
-    assert np.mean([edge.lead.copies_return_pct for edge in edges]) == pytest.approx(
+    assert np.mean([edge.delay_test.copies_return_pct for edge in edges]) == pytest.approx(
         100 * 255 * 0.002, rel=0.02
     )
 

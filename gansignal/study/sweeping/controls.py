@@ -13,7 +13,7 @@ from gansignal.study.sweeping.grid import Grid
 from gansignal.study.sweeping.lineup import Lineup, Voter
 from gansignal.study.sweeping.ranking import summarize
 from gansignal.study.sweeping.scores import Scores
-from gansignal.verdict.intervals import paired
+from gansignal.verdict.intervals import paired_differences
 
 HOLDING, LATE_FILL = "buy-and-hold", "filled one bar later"
 
@@ -79,6 +79,6 @@ def _beside(label: str, against: int, control: Scores, sweep: Comparison, tried:
     parts = [
         pd.DataFrame({"control": [label], "against": [against]}),
         summarize(control, sweep.period).drop(columns="seed_place"),
-        paired(difference, tried),
+        paired_differences(difference, tried),
     ]
     return pd.concat(parts, axis=1)

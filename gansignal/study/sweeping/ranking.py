@@ -8,7 +8,7 @@ import pandas as pd
 
 from gansignal.study.sweeping.periods import Period
 from gansignal.study.sweeping.scores import Scores
-from gansignal.verdict.intervals import paired
+from gansignal.verdict.intervals import paired_differences
 
 SPREAD = {"min": 0.0, "q1": 0.25, "q3": 0.75, "max": 1.0}
 MERITS = ("net_profit", "return_pct", "recovery_factor", "sharpe")
@@ -82,5 +82,5 @@ def differences_from_best(ranking: pd.DataFrame, scores: Scores) -> pd.DataFrame
         alike = np.flatnonzero(rivals == count)
         for rows in np.array_split(alike, math.ceil(len(alike) / _TRIALS_AT_ONCE)):
             differences = scores.returns(trials[rows]) - scores.returns(best[rows])
-            tables.append(paired(differences, math.comb(count, 2)).set_axis(trials[rows]))
+            tables.append(paired_differences(differences, math.comb(count, 2)).set_axis(trials[rows]))
     return pd.concat(tables)
