@@ -10,18 +10,17 @@ import pandas as pd
 
 from gansignal import Settings
 from gansignal.markets.opening import open_markets
-from gansignal.reporting import context, formats, sweep_findings, sweep_tables, verdict_report
+from gansignal.reporting import context, formats, sweep_tables, sweep_wording, verdict_report
 from gansignal.reporting.formats import Column, Table
 from gansignal.reporting.terminal import progress
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import SweepSettings
 from gansignal.settings.own import Own
 from gansignal.signals.gan import RIVALS
-from gansignal.study.findings import some
-from gansignal.study.sweep import sweep
-from gansignal.study.sweeping.axes import make_grid
-from gansignal.study.sweeping.result import SweepResult
-from gansignal.study.sweeping.store import open_store
+from gansignal.study.sweep.axes import make_grid
+from gansignal.study.sweep.result import SweepResult
+from gansignal.study.sweep.stages import sweep
+from gansignal.study.sweep.store import Store, open_store
 
 ROOT = Path(__file__).parent.parent
 METHOD = """\
@@ -43,7 +42,7 @@ hundredths = formats.number("z.2f")
 class Study:
     """Sweeps of the same markets. They share one store, so nothing is trained twice."""
 
-    def __init__(self, settings: Settings, seeds: int, store) -> None:
+    def __init__(self, settings: Settings, seeds: int, store: Store) -> None:
         self.settings, self.seeds, self.store = settings, seeds, store
         self.markets = open_markets(None, settings)
 
@@ -81,14 +80,12 @@ def section(title: str, result: SweepResult) -> str:
                 *context.cost_notes(result.markets, result.grid.base),
             ]
         ),
-        *sweep_findings.bad_news(result),
-        "\n".join(
-            f"- **{question}** {answer}" for question, answer in sweep_findings.answers(result).items()
-        ),
+        *sweep_wording.bad_news(result),
+        "\n".join(f"- **{question}** {answer}" for question, answer in sweep_wording.answers(result).items()),
         markdown(Table.of(sweep_tables.columns_for(result), rows)),
     ]
     if result.years:
-        parts.append(sweep_findings.walk_sentence(result))
+        parts.append(sweep_wording.walk_sentence(result))
     return "\n\n".join(parts)
 
 
@@ -180,7 +177,7 @@ def on_rules(result: SweepResult) -> str:
     )
     best = formats.signed_percent(result.ranking["return_pct"].iloc[0])
     sure = [
-        f"is surely {side} {some(names)}"
+        f"is surely {side} {', '.join(names)}"
         for side, names in (("ahead of", beaten), ("behind", ahead))
         if len(names)
     ]
@@ -239,8 +236,9 @@ def main() -> None:
         },
         "EURJPY in 2023, with the article's model": article,
     }.items():
-        study = Study(Settings(**common | changes), SweepSettings.seeds, None)
-        sections.append(section(title, study.sweep({"schedule": "all"}, controls=True)))
+        with open_store(None, {}) as store:
+            study = Study(Settings(**common | changes), SweepSettings.seeds, store)
+            sections.append(section(title, study.sweep({"schedule": "all"}, controls=True)))
     with open_store(None, {}) as store:
         settings = Settings(**common | {"symbol": "all", "start": "2005-01-01", "end": "2025-12-31"})
         answers, details = all_pairs(Study(settings, options.seeds, store))

@@ -16,8 +16,8 @@ from gansignal.markets.opening import open_market, open_markets
 from gansignal.parallel import core_count, ignore, on_threads
 from gansignal.settings import SweepSettings
 from gansignal.signals import cast_votes, signal_for
-from gansignal.study.sweeping.axes import make_grid
-from gansignal.study.sweeping.lineup import Lineup
+from gansignal.study.sweep.axes import make_grid
+from gansignal.study.sweep.plan import Plan
 from gansignal.trading import metrics
 from gansignal.trading.ledger import settle
 
@@ -64,9 +64,9 @@ def against_jax(card: Scorecard) -> None:
 
     split = min((True, False), key=lambda split: train(split, 20_000))
     training, trading = train(split, STEPS), in_processes(backtests, [RUNS // count] * count)
-    (own,) = fastest(lambda: sweep("--seeds", 64), rounds=3)
-    what = f"{RUNS} runs in {own:.1f} s, against {training:.1f} + {trading:.1f} s; times as fast"
-    card.at_least(what, (training + trading) / own, 4)
+    (ours,) = fastest(lambda: sweep("--seeds", 64), rounds=3)
+    what = f"{RUNS} runs in {ours:.1f} s, against {training:.1f} + {trading:.1f} s; times as fast"
+    card.at_least(what, (training + trading) / ours, 4)
 
 
 def against_vectorbt(card: Scorecard) -> None:
@@ -86,13 +86,13 @@ def against_vectorbt(card: Scorecard) -> None:
         "commission_bps": np.arange(20),
         "lots": np.arange(1, 21) / 500,
     }
-    found = {}
+    figures = {}
 
     def ours(base: Settings = costly, market: Market = converted) -> None:
-        lineup = Lineup.of(make_grid(base, SweepSettings(vary=vary, seeds=1)), [market])
-        jobs = np.array_split(lineup.terms[0, lineup.terms_of], 10)  # of the size that a sweep deals out
+        plan = Plan.of(make_grid(base, SweepSettings(vary=vary, seeds=1)), [market])
+        jobs = np.array_split(plan.terms[0, plan.terms_of], 10)  # of the size that a sweep deals out
         accounts = (settle(market, votes[None], terms) for terms in jobs)
-        found["ours"] = np.hstack(
+        figures["ours"] = np.hstack(
             [[*metrics.profit_figures(job.equity).values(), job.trades] for job in accounts]
         )
 
@@ -111,17 +111,17 @@ def against_vectorbt(card: Scorecard) -> None:
             fees=fees[None] / 10_000,
             init_cash=plain.cash,
         )
-        found["peer"] = [
+        figures["peer"] = [
             *metrics.profit_figures(portfolio.value().to_numpy().T).values(),
             portfolio.trades.count(),
         ]
 
-    own, other = fastest(ours, peer, rounds=6)
+    our_seconds, peer_seconds = fastest(ours, peer, rounds=6)
     ours(plain, market)
-    np.testing.assert_allclose(np.array(found["ours"]), np.array(found["peer"]), atol=1e-5)
+    np.testing.assert_allclose(np.array(figures["ours"]), np.array(figures["peer"]), atol=1e-5)
     card.at_least(
-        f"10,000 trading rules in {own:.3f} s, against vectorbt's {other:.3f} s; times as fast",
-        other / own,
+        f"10,000 rules in {our_seconds:.3f} s, against vectorbt's {peer_seconds:.3f} s; times as fast",
+        peer_seconds / our_seconds,
         4,
     )
 

@@ -9,14 +9,14 @@ import numpy as np
 from benchmarks.scorecard import Scorecard
 from benchmarks.worlds import HISTORY, PIP, closes_of, fair_bars
 from gansignal import Settings, run_sweep
-from gansignal.study.sweeping import comparison
+from gansignal.study.sweep import result
 
 YEAR_2023 = {"start": "2023-01-01", "end": "2023-12-31"}
 
 
 def timed(prices: Any, settings: Settings, vary: Any = None) -> tuple[float, float, dict[str, Any]]:
     """The verdict's seconds, the rest of the sweep's, and the verdict."""
-    judge, spent = comparison.verdict_on, []
+    judge, spent = result.verdict_on, []
 
     def verdict_on(*arguments: Any) -> Any:
         began = time.perf_counter()
@@ -24,7 +24,7 @@ def timed(prices: Any, settings: Settings, vary: Any = None) -> tuple[float, flo
         spent.append(time.perf_counter() - began)
         return verdict
 
-    with mock.patch.object(comparison, "verdict_on", verdict_on):
+    with mock.patch.object(result, "verdict_on", verdict_on):
         began = time.perf_counter()
         verdict = run_sweep(prices, settings, vary).attrs["verdict"]
     return sum(spent), time.perf_counter() - began - sum(spent), verdict

@@ -26,7 +26,7 @@ def sweep(values: ChainMap[str, Any]) -> Answer:
     )
     output = Output.among(values)
 
-    from gansignal.study.sweeping.axes import make_grid
+    from gansignal.study.sweep.axes import make_grid
 
     grid = make_grid(settings, options)
     print(grid.describe(), flush=True)

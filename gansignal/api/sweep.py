@@ -14,9 +14,9 @@ from gansignal.settings.group import declared_fields, find_field
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gansignal.markets.offers import Frames
-    from gansignal.study.sweeping.grid import Grid
-    from gansignal.study.sweeping.result import SweepResult
+    from gansignal.markets.sources import Frames
+    from gansignal.study.sweep.grid import Grid
+    from gansignal.study.sweep.result import SweepResult
     from gansignal.trading.strategy import VoteStrategy
 
 
@@ -37,7 +37,7 @@ def run_sweep(
     it goes, carries on from what that folder holds, and writes the report there.
     """
     from gansignal.reporting import sweep_report
-    from gansignal.study.sweeping.axes import make_grid
+    from gansignal.study.sweep.axes import make_grid
 
     options = {
         find_field(declared_fields(SweepSettings), name).name: value for name, value in options.items()
@@ -66,16 +66,14 @@ def sweep_grid(
     from gansignal.markets.opening import open_markets
     from gansignal.reporting import files, sweep_report
     from gansignal.reporting.terminal import progress
-    from gansignal.study.sweep import sweep
-    from gansignal.study.sweeping.identity import identity_of
-    from gansignal.study.sweeping.store import open_store
+    from gansignal.study.sweep.stages import sweep
+    from gansignal.study.sweep.store import identity_of, open_store
 
     markets, strategy = open_markets(prices, grid.base), chosen_strategy(strategy, grid.base)
     identity, folder = identity_of(markets, grid, strategy), None
     if keep:
-        title = " ".join(
-            [markets[0].prices.name if len(markets) == 1 else f"{len(markets)} markets", *grid.axes]
-        )
+        subject = markets[0].prices.name if len(markets) == 1 else f"{len(markets)} markets"
+        title = " ".join([subject, *grid.axes])
         folder = folder_of(out) or files.default_folder("sweep", title, [identity, options.forward])
         files.require_free(folder, "sweep")
     with open_store(folder, identity) as store:

@@ -17,7 +17,7 @@ import tomli_w
 from gansignal.errors import InputError
 from gansignal.reporting.repeating import as_shown, for_config
 from gansignal.settings.own import Own
-from gansignal.study.sweeping.store import FILE_NAME as STORE
+from gansignal.study.sweep.store import FILE_NAME as STORE
 from gansignal.version import __version__
 from gansignal.wording import printable
 

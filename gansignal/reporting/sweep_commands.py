@@ -10,8 +10,8 @@ import pandas as pd
 from gansignal.reporting import repeating
 from gansignal.settings import Settings
 from gansignal.settings.reading import listed
-from gansignal.study.sweeping.grid import unread_by
-from gansignal.study.sweeping.result import SweepResult
+from gansignal.study.sweep.grid import unread_by
+from gansignal.study.sweep.result import SweepResult
 
 
 def _base(result: SweepResult) -> Settings:
@@ -45,7 +45,7 @@ def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
         base = dataclasses.replace(base, end=result.forward.period.calendar[0].date() - datetime.timedelta(1))
     opening = repeating.command("backtest")
 
-    def written(name: str, value: Any) -> str:
+    def flag_text(name: str, value: Any) -> str:
         return repeating.command("backtest", *repeating.flag(name, value)).removeprefix(opening)
 
     def fixed(unread: Collection[str]) -> str:
@@ -53,12 +53,12 @@ def backtest_commands(result: SweepResult, rows: pd.DataFrame) -> list[str]:
             "backtest", *repeating.flags(base, {"schedule", "seed", *grid.vary, *unread})
         )
         # Without a schedule, a backtest would run them all.
-        return command + ("" if "schedule" in {*unread, *grid.axes} else written("schedule", base.schedule))
+        return command + ("" if "schedule" in {*unread, *grid.axes} else flag_text("schedule", base.schedule))
 
     starts = [fixed(unread_by(signal)) for signal in grid.signals]
     trials = rows.index.to_numpy()
-    varied = grid.spelled(
-        trials, {name: [written(name, value) for value in values] for name, values in grid.axes.items()}
+    varied = grid.joined_texts(
+        trials, {name: [flag_text(name, value) for value in values] for name, values in grid.axes.items()}
     )
     seeds = rows["median_seed"].tolist() if "median_seed" in rows else [pd.NA] * len(rows)
     return [

@@ -6,40 +6,38 @@ import pandas as pd
 
 from gansignal.reporting import context, files, verdict_report
 from gansignal.reporting import sweep_commands as commands
-from gansignal.reporting import sweep_findings as findings
 from gansignal.reporting import sweep_tables as tables
+from gansignal.reporting import sweep_wording as wording
 from gansignal.reporting.formats import Table
 from gansignal.reporting.sweep_page import page
 from gansignal.study import portfolio
-from gansignal.study.sweeping.result import SweepResult
+from gansignal.study.sweep.result import SweepResult
 
-_IN_SUMMARY = 100
-_ON_SCREEN, _BESIDE_SCENARIOS = 10, 3  # rows of the ranking
+_IN_SUMMARY = 100  # rows of the ranking, or scenarios
 
 
 def terminal(result: SweepResult) -> list[str | Table]:
-    """The answer first, and all of it on one screen."""
-    parts: list[str | Table] = [context.headline(result.period.markets), *findings.bad_news(result)]
+    """The answer first. The default sweep's fits 24 lines of 100 columns, and the page has the detail."""
+    headline = context.headline(result.period.markets)
     if result.all_diverged:
-        return parts
-    parts += [f"{question} {answer}" for question, answer in findings.answers(result).items()]
-    parts += findings.scope(result)
-    if result.leading.label:
-        parts.append(
-            tables.scenario_table(result, [scenario for scenario in result.scenarios if scenario.verdict])
-        )
-    rows = tables.ranked_rows(
-        result, result.leading.trials[: _BESIDE_SCENARIOS if result.leading.label else _ON_SCREEN]
-    )
-    parts += [Table.of(tables.columns_for(result, brief=True), rows), tables.legend(result, len(rows))]
-    parts.append(findings.controls_sentence(result))
+        return [headline, *wording.bad_news(result)]
+    parts: list[str | Table] = [headline, *_finding(result)]
+    if result.has_scenarios:
+        judged = [scenario for scenario in result.scenarios if scenario.verdict]
+        parts.append(tables.scenario_table(result, judged))
+    parts.append(tables.brief_table(result))
+    parts.append(f"{wording.row_sentence(result)} {wording.controls_sentence(result)}".strip())
     if result.years:
-        parts.append(findings.walk_sentence(result))
-    parts += findings.notes(result)
-    if findings.is_worth_following(result):
-        parts.append(f"Repeat the first row: {rows[0]['command']}")
-        parts.append(f"Its vote today: {commands.best_vote_command(result)}")
-    return [part for part in parts if part]
+        parts.append(wording.walk_sentence(result))
+    parts += wording.notes(result)
+    if wording.is_worth_following(result):
+        parts.append(f"The first row's vote today: {commands.best_vote_command(result)}")
+    return parts
+
+
+def _finding(result: SweepResult) -> list[str]:
+    answers = [f"{question} {answer}" for question, answer in wording.answers(result).items()]
+    return [*wording.bad_news(result), *answers, *wording.scope(result)]
 
 
 def output_files(result: SweepResult) -> dict[str, files.Content]:
@@ -87,16 +85,15 @@ def summary(result: SweepResult) -> str:
 
 def conclusions(result: SweepResult) -> dict[str, Any]:
     """Those of summary.json, which Python's callers get too."""
-    answers = [f"{question} {answer}" for question, answer in findings.answers(result).items()]
     concluded: dict[str, Any] = {
-        "finding": " ".join([*findings.bad_news(result), *answers, *findings.scope(result)]),
+        "finding": " ".join(_finding(result)),
         "verdict": verdict_report.record(result.verdict),
-        "notes": findings.notes(result),
+        "notes": wording.notes(result),
     }
-    if result.leading.label:
+    if result.has_scenarios:
         concluded["scenarios"] = _scenarios(result)
     if result.forward:
-        row = result.forward.ranking.loc[[result.best]].drop(columns="seed_place").to_dict("records")[0]
+        row = result.forward.ranking.loc[[result.best]].to_dict("records")[0]
         concluded["forward"] = {
             "first_bar": result.forward.period.calendar[0].isoformat(),
             "setting": result.grid.label(result.best),
@@ -114,9 +111,9 @@ def _scenarios(result: SweepResult) -> list[dict[str, Any]]:
         {
             "scenario": scenario.label,
             "leads": scenario is result.leading,
-            "best_setting": tables.label(result, scenario.trials[0]),
+            "best_setting": result.label(scenario.trials[0]),
             "net_profit": float(profits[scenario.trials[0]]),
-            "chosen_net_profit": None if scenario.twin is None else float(profits[scenario.twin]),
+            "chosen_net_profit": None if scenario.chosen is None else float(profits[scenario.chosen]),
             "verdict": scenario.verdict and verdict_report.record(scenario.verdict),
         }
         for scenario in result.scenarios

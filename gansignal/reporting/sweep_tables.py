@@ -9,25 +9,20 @@ import pandas as pd
 from gansignal.reporting import formats
 from gansignal.reporting.formats import Column, Table
 from gansignal.reporting.sweep_commands import backtest_commands
-from gansignal.study.sweeping.result import Scenario, SweepResult
-from gansignal.study.sweeping.scenarios import choice_axes, scenario_axes
+from gansignal.study.sweep.result import Scenario, SweepResult
 from gansignal.verdict.judgement import Verdict
 
 Row = dict[str, Any]
 
+_FIRST_ROWS = 3  # on the terminal
 _RECOVERY = Column("recovery_factor", "Recovery\nfactor", formats.ratio)
-_FORWARD = ["status", "net_profit", "return_pct", "recovery_factor", "rank"]
+_FORWARD_FIGURES = ["status", "net_profit", "return_pct", "recovery_factor", "rank"]
 _TROUBLES = {
     "failed_seeds": "Failed\nseeds",
     "ruined_markets": "Ruined\nmarkets",
     "deaf_seeds": "Deaf\nseeds",
     "dropped_orders": "Dropped\norders",
 }
-
-
-def label(result: SweepResult, trial: int) -> str:
-    """Within its scenario."""
-    return result.grid.label(trial, choice_axes(result.grid))
 
 
 def money(result: SweepResult) -> formats.Format:
@@ -48,9 +43,9 @@ def ranking(result: SweepResult, trials: Sequence[int] | np.ndarray | None = Non
     varied = grid.table().loc[rows.index]
     table = varied.join(rows)
     if result.forward:
-        table = table.join(result.forward.ranking[_FORWARD].add_prefix("forward_"))
-    if result.leading.label:
-        table["scenario"] = grid.labels(rows.index.to_numpy(), scenario_axes(grid))
+        table = table.join(result.forward.ranking[_FORWARD_FIGURES].add_prefix("forward_"))
+    if result.has_scenarios:
+        table["scenario"] = grid.labels(rows.index.to_numpy(), grid.scenario_axes)
     return table.assign(setting=grid.labels(rows.index.to_numpy()), command=backtest_commands(result, rows))
 
 
@@ -60,29 +55,26 @@ def controls(result: SweepResult) -> pd.DataFrame:
 
 def ranked_rows(result: SweepResult, trials: np.ndarray) -> list[Row]:
     rows = ranking(result, trials).to_dict("index")
-    return [
-        _shown(
-            row
-            | {"name": f"{row['rank']}. {label(result, trial)}"}
-            | ({"difference": None} if row["rank"] == 1 else {})
-        )
-        for trial, row in rows.items()
-    ]
+    for trial, row in rows.items():
+        row["name"] = f"{row['rank']}. {result.label(trial)}"
+        if row["rank"] == 1:  # the others' differences are from this one
+            row["difference"] = None
+    return list(map(_with_cells, rows.values()))
 
 
 def control_rows(result: SweepResult) -> list[Row]:
-    return [_shown(row | {"name": row["control"]}) for row in result.controls.to_dict("records")]
+    return [_with_cells(row | {"name": row["control"]}) for row in result.controls.to_dict("records")]
 
 
-def _shown(row: Row) -> Row:
-    """With the cells that are made of several figures. A failed run has none that it did not earn."""
+def _with_cells(row: Row) -> Row:
+    """Adds the cells that are made of several figures. A failed run has none that it did not earn."""
     low, high = (row[f"return_pct_{end}"] for end in ("q1", "q3"))
     varies = row["return_pct_min"] != row["return_pct_max"]
     row["quartiles"] = f"{formats.signed_percent(low)} to {formats.signed_percent(high)}" if varies else ""
-    low, high = (formats.points(row[f"difference_{end}"]) for end in ("low", "high"))
-    row["paired"] = (
-        "" if pd.isna(row["difference"]) else f"{formats.points(row['difference'])} ({low} to {high})"
-    )
+    row["paired"] = ""
+    if pd.notna(row.get("difference")):
+        mean, low, high = (formats.points(row[f"difference{end}"]) for end in ("", "_low", "_high"))
+        row["paired"] = f"{mean} ({low} to {high})"
     if row["status"] in ("ruined", "diverged"):
         row["name"] += f" ({row['status']})"
     if row["status"] != "ok":
@@ -92,30 +84,47 @@ def _shown(row: Row) -> Row:
     return row
 
 
-def columns_for(result: SweepResult, *, brief: bool = False) -> list[Column]:
-    """Those that apply. The `brief` ones fit a terminal."""
-    ranking, seeds = result.ranking, len(result.grid.seeds)
+def columns_for(result: SweepResult) -> list[Column]:
+    """Those of the ranking that apply to this sweep."""
+    market_count = len(result.markets)
     columns = [
         (True, Column("name", "Setting")),
         (True, _profit(result)),
         (True, Column("return_pct", "Return", formats.signed_percent)),
-        (seeds > 1, Column("quartiles", "Middle half\nof the seeds")),
+        (len(result.grid.seeds) > 1, Column("quartiles", "Middle half\nof the seeds")),
         (True, _RECOVERY),
-        (not brief or result.options.rank_by == "sharpe", Column("sharpe", "Sharpe", formats.ratio)),
+        (True, Column("sharpe", "Sharpe", formats.ratio)),
         (True, Column("trades", "Trades", formats.count)),
-        (
-            len(result.markets) > 1,
-            Column("markets_gaining", f"Gains in\n(of {len(result.markets)})", _count_or_blank),
-        ),
+        (market_count > 1, Column("markets_gaining", f"Gains in\n(of {market_count})", _count_or_blank)),
         (bool(result.forward), Column("forward_return_pct", "Forward\nreturn", _percent_or_blank)),
-        (not brief, Column("paired", "Mean difference\n(95% interval)")),
+        (True, Column("paired", "Mean difference\n(95% interval)")),
     ]
     for key, heading in _TROUBLES.items():
-        seen = key in ranking and (
-            ranking[key].any() or (not brief and key in result.controls and result.controls[key].any())
-        )
-        columns.append((seen and (not brief or key == "failed_seeds"), Column(key, heading, _count_or_blank)))
+        seen = any(key in table and table[key].any() for table in (result.ranking, result.controls))
+        columns.append((seen, Column(key, heading, _count_or_blank)))
     return [column for applies, column in columns if applies]
+
+
+def brief_table(result: SweepResult) -> Table:
+    """For the terminal: the first few rows, and the last to show the range, under one line of headings."""
+    headings = {
+        "name": "Setting",
+        "net_profit": f"Profit ({formats.currency(result.markets)})",
+        "return_pct": "Return",
+        "quartiles": "Seed quartiles",
+        "recovery_factor": "Recovery",
+        "trades": "Trades",
+        "markets_gaining": "Markets up",
+        "forward_return_pct": "Forward",
+        "failed_seeds": "Failed seeds",
+    } | ({"sharpe": "Sharpe"} if result.options.rank_by == "sharpe" else {})
+    columns = [
+        column._replace(label=headings[column.key])
+        for column in columns_for(result)
+        if column.key in headings
+    ]
+    trials = result.leading.trials
+    return Table.of(columns, ranked_rows(result, np.append(trials[:-1][:_FIRST_ROWS], trials[-1])))
 
 
 def _count_or_blank(value: Any) -> str:
@@ -126,35 +135,24 @@ def _percent_or_blank(value: Any) -> str:
     return "" if pd.isna(value) else formats.signed_percent(value)
 
 
-def legend(result: SweepResult, shown: int) -> str:
-    size, seeds = len(result.leading.trials), len(result.grid.seeds)
-    said = [f"A row is one run, the median of {seeds:,} seeds by profit."] if seeds > 1 else []
-    if size > 1:
-        said.append(f"Gainers rank by {result.options.rank_by.replace('_', ' ')}, and losers by profit.")
-    if shown < size:
-        said.append(f"ranking.csv has all {size:,}.")
-    return " ".join(said)
-
-
 def scenario_table(result: SweepResult, scenarios: Sequence[Scenario]) -> Table:
     """How the best setting fares as the costs rise, and each scenario's own best and answers."""
     statuses, returns = result.ranking["status"], result.ranking["return_pct"]
+
+    def outcome_of(trial: int | None) -> str:
+        return "not drawn" if trial is None else outcome(statuses[trial], returns[trial])
+
     rows = [
         {
             "name": scenario.label,
-            "twin": "not drawn"
-            if scenario.twin is None
-            else outcome(statuses[scenario.twin], returns[scenario.twin]),
-            "best": label(result, scenario.trials[0]),
-            "return": outcome(statuses[scenario.trials[0]], returns[scenario.trials[0]]),
+            "chosen": outcome_of(scenario.chosen),
+            "best": result.label(scenario.trials[0]),
+            "return": outcome_of(scenario.trials[0]),
         }
         | _answers_in_a_word(scenario.verdict)
         for scenario in scenarios
     ]
-    columns = [
-        Column("name", "Scenario"),
-        Column("twin", f"Return of\n{label(result, result.best)}"),
-    ]
+    columns = [Column("name", "Scenario"), Column("chosen", f"Return of\n{result.label(result.best)}")]
     if len(result.leading.trials) > 1 or result.options.sample:
         columns += [Column("best", "Best there"), Column("return", "Its\nreturn")]
         columns.append(Column("differ", "Settings\ndiffer"))
@@ -170,19 +168,16 @@ def _answers_in_a_word(verdict: Verdict | None) -> dict[str, str]:
 
 def forward_table(result: SweepResult) -> Table:
     assert result.forward
-    rows = [
-        result.ranking.loc[result.best].to_dict()
-        | {"name": f"{label(result, result.best)}, where it was chosen"},
-        result.forward.ranking.loc[result.best].to_dict()
-        | {"name": f"{label(result, result.best)}, forward"},
-        result.forward.holding.to_dict() | {"name": "buy-and-hold, forward"},
-    ]
+    best = result.label(result.best)
+    figures = {
+        f"{best}, where it was chosen": result.ranking.loc[result.best],
+        f"{best}, forward": result.forward.ranking.loc[result.best],
+        "buy-and-hold, forward": result.forward.holding,
+    }
+    rows = [_with_cells(row.to_dict() | {"name": name}) for name, row in figures.items()]
     shared = {"name", "net_profit", "return_pct", "quartiles", "recovery_factor", "sharpe", "trades"}
     columns = [column for column in columns_for(result) if column.key in shared]
-    unpaired = dict.fromkeys(["difference", "difference_low", "difference_high"])
-    return Table.of(
-        [*columns, Column("rank", "Rank", _count_or_blank)], [_shown(row | unpaired) for row in rows]
-    )
+    return Table.of([*columns, Column("rank", "Rank", _count_or_blank)], rows)
 
 
 def best_by_market(result: SweepResult) -> pd.DataFrame:
@@ -210,11 +205,7 @@ def market_table(result: SweepResult) -> Table:
 def walk_forward(result: SweepResult) -> list[Row]:
     assert result.years
     walk = result.years.walk_forward
-    return (
-        walk.assign(setting=[label(result, trial) for trial in walk["setting"]])
-        .reset_index()
-        .to_dict("records")
-    )
+    return walk.assign(setting=list(map(result.label, walk["setting"]))).reset_index().to_dict("records")
 
 
 def walk_table(result: SweepResult) -> Table:

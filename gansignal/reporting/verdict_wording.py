@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from gansignal.reporting.formats import points, signed_percent
-from gansignal.study.findings import some
 from gansignal.verdict.differences import Comparison, Differences
 from gansignal.verdict.edge import CONVINCING_SHARPE, HANDFUL, Edge, Reason
 from gansignal.verdict.judgement import FEWEST_SPANS, Verdict
 from gansignal.verdict.luck import BORDERLINE_LEVEL, YES_LEVEL
 from gansignal.verdict.skill import Skill
+from gansignal.wording import some_of
 
+MOST_NAMED = 4
 BAD_NEWS, DIFFER, EDGE = "Bad news:", "Do the settings differ?", "Is there an edge?"
 LEVELS = (
     f"A yes takes a p-value under {YES_LEVEL:g}, and borderline one under {BORDERLINE_LEVEL:g}. "
@@ -51,18 +52,20 @@ def paragraphs(verdict: Verdict, held_out: bool = False) -> list[Paragraph]:
 
 def bad_news(verdict: Verdict) -> str:
     if verdict.diverged == verdict.trials:
-        return f"Training diverged {_in(verdict.trials, verdict)}, so there is no result. Lower lr."
+        return f"Training diverged {_under(verdict.trials, verdict)}, so there is no result. Lower lr."
     news = []
     if verdict.diverged:
         news.append(
-            f"Training diverged {_in(verdict.diverged, verdict)}, which the tests leave out. Lower lr."
+            f"Training diverged {_under(verdict.diverged, verdict)}, which the tests leave out. Lower lr."
         )
     if verdict.all_ruined:
         news.append(
             f"Every {'other ' * bool(verdict.diverged)}run was ruined. Lower the lots or the exposure."
         )
     elif verdict.ruined:
-        news.append(f"An account was ruined {_in(verdict.ruined, verdict)}. Lower the lots or the exposure.")
+        news.append(
+            f"An account was ruined {_under(verdict.ruined, verdict)}. Lower the lots or the exposure."
+        )
     if verdict.idle_cause:
         news.append(f"Nothing traded. {verdict.idle_cause}")
     if verdict.too_short:
@@ -70,7 +73,7 @@ def bad_news(verdict: Verdict) -> str:
     return " ".join(news)
 
 
-def _in(count: int, verdict: Verdict) -> str:
+def _under(count: int, verdict: Verdict) -> str:
     if verdict.trials == 1:
         return "under this setting"
     return f"under {'all' if count == verdict.trials else f'{count:,} of the'} {verdict.trials:,} settings"
@@ -112,7 +115,7 @@ def _forecasts_differ(differences: Differences) -> Paragraph:
     answer = {
         "yes": f"Yes. {_which_matter(differences, forecasting=True)}. Choose among the rest.",
         "borderline": f"Borderline. {_which_matter(differences, forecasting=True)}. {_MORE_DATA}",
-        "no": f"{_NONE_SHOWN} Luck explains the gaps among all {differences.trial_count:,} errors.",
+        "no": f"{_NONE_SHOWN} Luck explains the gaps among all {differences.trial_count:,}.",
     }[differences.answer]
     visible = f"Four times in five, a gap of about {_size(differences.visible_pct)} would show."
     return Paragraph(question, answer, f"{_clearest_gap(differences, 'points of error')} {visible}")
@@ -128,32 +131,39 @@ def _which_matter(differences: Differences, forecasting: bool = False) -> str:
         return f"{subject} {singular if len(comparison.rejected) == 1 else plural} worse"
 
     mattering = sorted(differences.axes.items(), key=lambda item: item[1].p_value)
-    clauses = [worse(_values(name, axis.rejected), axis) for name, axis in mattering if axis.answer != "no"]
+    clauses = [
+        worse(_values_in_words(name, axis.rejected), axis) for name, axis in mattering if axis.answer != "no"
+    ]
     trials = differences.trials
     if trials and all(axis.answer != differences.answer for axis in differences.axes.values()):
         plural = "s" * (len(trials.rejected) > 1)
-        return worse(f"The setting{plural} {some(trials.rejected)}", trials)
-    if idle := [_axis(name) for name, axis in differences.axes.items() if axis.answer == "no"]:
-        clauses.append(f"{_listed(idle)} {'makes' if len(idle) == 1 else 'make'} no difference that shows")
+        return worse(f"The setting{plural} {some_of(trials.rejected, MOST_NAMED)}", trials)
+    if idle := [_axis_in_words(name) for name, axis in differences.axes.items() if axis.answer == "no"]:
+        clauses.append(
+            f"{_joined_with_and(idle)} {'makes' if len(idle) == 1 else 'make'} no difference that shows"
+        )
     sentence = "; ".join(clauses)
     return sentence[0].upper() + sentence[1:]
 
 
-def _values(axis: str, values: list[str]) -> str:
+def _values_in_words(axis: str, values: list[str]) -> str:
     """Some values of an axis, as a trader would say them. It never begins with a setting's name."""
     if axis in _LEVELS_IN_PIPS:
         level = axis.removesuffix("_pips")
-        return some(f"no {level}" if value == "0" else f"a {value}-pip {level}" for value in values)
+        return some_of(
+            (f"no {level}" if pips == "0" else f"a {pips}-pip {level}" for pips in values), MOST_NAMED
+        )
+    named, plural = some_of(values, MOST_NAMED), "s" * (len(values) > 1)
     if axis in _NAMED_CHOICES:
-        return f"the {axis}s {some(values)}" if len(values) > 1 else f"the {values[0]} {axis}"
-    return f"the values {some(values)} of {axis}" if len(values) > 1 else f"the value {values[0]} of {axis}"
+        return f"the {axis}s {named}" if plural else f"the {named} {axis}"
+    return f"the value{plural} {named} of {axis}"
 
 
-def _axis(name: str) -> str:
+def _axis_in_words(name: str) -> str:
     return f"the {name.removesuffix('_pips')}" if name in _LEVELS_IN_PIPS + _NAMED_CHOICES else name
 
 
-def _listed(names: list[str]) -> str:
+def _joined_with_and(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -166,7 +176,7 @@ def _clearest_gap(differences: Differences, unit: str) -> str:
     doubt = comparison.answer == "borderline" and comparison.p_value < YES_LEVEL
     return (
         f"The clearest gap is {where}of {better} over {worse}: {_size(gap.estimate)} {unit} "
-        f"(95% interval {_size(gap.low)} to {_size(gap.high)}, {_p(comparison.p_value)})."
+        f"(95% interval {_size(gap.low)} to {_size(gap.high)}, {_p_text(comparison.p_value)})."
     ) + " But none differs surely from the one that is ranked first." * doubt
 
 
@@ -203,14 +213,15 @@ def _edge_figures(edge: Edge, verdict: Verdict) -> str:
         return ""
     said = [
         f"The timing of {edge.trial}, which is its return less that of holding its mean position, was "
-        f"{points(edge.timing_pct.estimate)}% (95% interval {edge.timing_pct}, {_p(edge.timing_p_value)})."
+        f"{points(edge.timing_pct.estimate)}% "
+        f"(95% interval {edge.timing_pct}, {_p_text(edge.timing_p_value)})."
     ]
     if round(edge.tries, 1) > 1:
         said.append(f"All that was tried counts as {edge.tries:,.1f} independent tries.")
     if (test := edge.delay_test) and edge.delay_p_value is not None:
         said.append(
             f"It beat {test.copies_beaten} of {test.copies} delayed copies of its votes, which "
-            f"made {signed_percent(test.copies_return_pct)} on average ({_p(edge.delay_p_value)})."
+            f"made {signed_percent(test.copies_return_pct)} on average ({_p_text(edge.delay_p_value)})."
         )
     if edge.reason is Reason.HANDFUL:
         said.append(
@@ -238,7 +249,7 @@ def _skill(skill: Skill) -> Paragraph:
         "Have the forecasts any skill?",
         answer,
         f"The squared error of {best.forecaster} is {best.error_pct:.2f}% of that of no change "
-        f"({_p(skill.p_value)}), and it called the side of {best.hit_rate_pct:.1f}% of the moves.",
+        f"({_p_text(skill.p_value)}), and it called the side of {best.hit_rate_pct:.1f}% of the moves.",
     )
 
 
@@ -247,5 +258,5 @@ def _size(value: float) -> str:
     return format(value, "z,.1f" if abs(value) >= 1 else "z.2f" if abs(value) >= 0.01 else "z.4f")
 
 
-def _p(value: float) -> str:
+def _p_text(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.2 else 2}f}"

@@ -35,6 +35,6 @@ class SweepSettings(Group):
         0, "Settings tried in earlier sweeps, which the tests allow for.", least=0, most=10**9
     )
     jobs: int | None = setting(
-        None, "Blocks to run at once; one for each core by default.", least=1, most=4096
+        None, "Tasks to run at once; one for each core by default.", least=1, most=4096
     )
-    scheduler: str | None = setting(None, "The address of a Dask scheduler to run the blocks on.")
+    scheduler: str | None = setting(None, "The address of a Dask scheduler to run the tasks on.")

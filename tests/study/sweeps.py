@@ -7,11 +7,12 @@ import pandas as pd
 
 from gansignal.markets.opening import open_markets
 from gansignal.settings import SweepSettings
-from gansignal.study.sweep import sweep
-from gansignal.study.sweeping import casting
-from gansignal.study.sweeping.axes import make_grid
-from gansignal.study.sweeping.ranking import ranked, summarize
-from gansignal.study.sweeping.scores import Scores
+from gansignal.study.sweep import saved_votes
+from gansignal.study.sweep.appraisal import Scores
+from gansignal.study.sweep.axes import make_grid
+from gansignal.study.sweep.ranking import ranked, summarize
+from gansignal.study.sweep.stages import sweep
+from gansignal.study.sweep.store import open_store
 from tests.made_up import random_bars
 
 JUMPY = random_bars(200).mul(1.6 ** np.isin(np.arange(200), range(100, 200, 7)), axis=0)
@@ -19,18 +20,19 @@ JUMPY = random_bars(200).mul(1.6 ** np.isin(np.arange(200), range(100, 200, 7)),
 
 def whole_sweep(bars, settings, strategy=None, **options):
     options = SweepSettings(**options)
-    return sweep(open_markets(bars, settings), make_grid(settings, options), options, strategy)
+    with open_store(None, {}) as store:
+        return sweep(open_markets(bars, settings), make_grid(settings, options), options, strategy, store)
 
 
 def watch_casting(monkeypatch):
     """A list that gains each batch of signals as it is cast."""
-    batches, cast_votes = [], casting.cast_votes
+    batches, cast_votes = [], saved_votes.cast_votes
 
     def watched(market, signals, *arguments, **options):
         batches.append(signals)
         return cast_votes(market, signals, *arguments, **options)
 
-    monkeypatch.setattr(casting, "cast_votes", watched)
+    monkeypatch.setattr(saved_votes, "cast_votes", watched)
     return batches
 
 

@@ -10,7 +10,7 @@ from gansignal import Settings, run_sweep
 from gansignal.markets.opening import open_market
 from gansignal.signals import signal_for
 from gansignal.signals.inputs import next_moves
-from gansignal.study.spans import by_span, suspect_spans
+from gansignal.study.sweep.periods import by_span, suspect_spans
 from gansignal.trading.strategy import VoteStrategy
 from tests.made_up import market_of
 

@@ -16,8 +16,8 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, VoteStrategy, run_sweep
-from gansignal.study.sweeping.casting import Ballots
-from gansignal.study.sweeping.store import Store
+from gansignal.study.sweep.saved_votes import SavedVotes
+from gansignal.study.sweep.store import Store
 from tests.made_up import QUICK_FLAGS, ROOT, quick, random_bars
 from tests.study.sweeps import watch_casting
 
@@ -36,7 +36,7 @@ RELEASED_COLUMNS = {
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and file size limits")
 
 
-def saved_blocks(folder):
+def saved_results(folder):
     with (
         contextlib.suppress(sqlite3.OperationalError),
         contextlib.closing(sqlite3.connect(f"file:{folder}/sweep.sqlite?mode=ro", uri=True)) as store,
@@ -79,13 +79,13 @@ def test_after_a_full_disk_ctrl_c_and_a_kill_the_same_command_ends_with_the_same
     assert process.returncode == 2
 
     for stop, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9)]:
-        before = saved_blocks("out")
+        before = saved_results("out")
         process = start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        wait_for(lambda before=before: saved_blocks("out") > before > 0)
+        wait_for(lambda before=before: saved_results("out") > before > 0)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]
         assert process.returncode == status
-    assert saved_blocks("out") < SAVED_RUNS
+    assert saved_results("out") < SAVED_RUNS
     assert not Path("out/results.csv").exists()
     commands.run("sweep", *SWEEP, "--out", "out")
     assert outputs("out") == unbroken
@@ -151,14 +151,14 @@ class UsersCode:
 def test_results_of_users_code_are_reused_only_to_carry_on_and_only_if_one_still_matches(
     kind, monkeypatch, caplog
 ):
-    monkeypatch.setattr("gansignal.study.sweeping.scores._STRATEGY_BARS", 1)
+    monkeypatch.setattr("gansignal.study.sweep.scorer._STRATEGY_BARS", 1)
     saves, save = [], Store.save
     monkeypatch.setattr(
         Store, "save", lambda store, results, author: (saves.append(author), save(store, results, author))
     )
     code = UsersCode()
 
-    def blocks_run(expected):
+    def tasks_run(expected):
         saves.clear()
         assert code.sweep(kind) == expected
         return sum(author is not None for author in saves)
@@ -171,14 +171,14 @@ def test_results_of_users_code_are_reused_only_to_carry_on_and_only_if_one_still
     as_it_is, code.side = code.sweep(kind, None), -1
     reversed_, code.side = code.sweep(kind, None), 1
     assert as_it_is != reversed_
-    whole = blocks_run(as_it_is)
-    assert blocks_run(as_it_is) == whole > 1  # a finished sweep's are never reused
+    whole = tasks_run(as_it_is)
+    assert tasks_run(as_it_is) == whole > 1  # a finished sweep's are never reused
     stop_before_the_report()
-    assert blocks_run(as_it_is) == 1
+    assert tasks_run(as_it_is) == 1
     assert "no longer gives" not in caplog.text
     stop_before_the_report()
     code.side = -1
-    assert blocks_run(reversed_) == whole
+    assert tasks_run(reversed_) == whole
     assert "no longer gives the results that were saved" in caplog.text
 
 
@@ -191,22 +191,22 @@ def test_a_schedule_that_is_redefined_under_its_old_name_is_trained_afresh():
 
 
 def test_a_second_sweep_in_the_same_folder_is_refused_and_harms_nothing(commands, monkeypatch):
-    refusals, cast = [], Ballots.cast
+    refusals, cast = [], SavedVotes.cast
 
-    def start_another(ballots, blocks, tick):
-        monkeypatch.setattr(Ballots, "cast", cast)
+    def start_another(*arguments):
+        monkeypatch.setattr(SavedVotes, "cast", cast)
         refusals.append(commands.refusal("sweep", *SMALL))
-        cast(ballots, blocks, tick)
+        cast(*arguments)
 
-    monkeypatch.setattr(Ballots, "cast", start_another)
+    monkeypatch.setattr(SavedVotes, "cast", start_another)
     commands.run("sweep", *SMALL)
     assert "Another sweep is running in out" in refusals[0]
-    assert saved_blocks("out") > 0
+    assert saved_results("out") > 0
     assert not list(Path("out").glob(".*"))
 
 
 def test_a_folder_that_the_user_made_is_never_removed(monkeypatch):
-    monkeypatch.setattr(Ballots, "cast", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(SavedVotes, "cast", Mock(side_effect=KeyboardInterrupt))
     Path("mine").mkdir()
     for out in ("mine", "mine/new/deeper"):
         with pytest.raises(KeyboardInterrupt):
@@ -246,7 +246,7 @@ def test_a_damaged_store_is_named_as_such_and_left_as_it_is(commands, harm):
 
 
 def test_a_store_that_another_program_holds_is_named_as_such(commands, monkeypatch):
-    monkeypatch.setattr("gansignal.study.sweeping.store._WAIT_SECONDS", 0)
+    monkeypatch.setattr("gansignal.study.sweep.store._WAIT_SECONDS", 0)
     commands.run("sweep", *SMALL)
     with contextlib.closing(sqlite3.connect("out/sweep.sqlite")) as other:
         other.execute("BEGIN EXCLUSIVE")
@@ -272,7 +272,7 @@ def test_a_sweep_that_fails_at_once_leaves_nothing(commands):
 
 def test_a_scheduler_that_does_not_answer_gets_a_message(commands, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("gansignal.study.sweeping.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("gansignal.study.sweep.workers._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
@@ -305,9 +305,9 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed_and_ref
     wait_for(lambda: Path("cluster.log").read_text().count("Registered to") == 2)
 
     process = spawn("-m", "gansignal.sweep", *SWEEP, "--scheduler", address, "--out", "out")
-    wait_for(lambda: saved_blocks("out") >= 4 * 32 or process.poll() is not None)
+    wait_for(lambda: saved_results("out") >= 4 * 32 or process.poll() is not None)
     workers[0].kill()
-    assert saved_blocks("out") < SAVED_RUNS
+    assert saved_results("out") < SAVED_RUNS
     assert process.wait(120) == 0, process.stderr.read()
     assert outputs("out") == unbroken
 
@@ -338,4 +338,4 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed_and_ref
     with Path("cluster.log").open("a") as log:
         spawn("-m", "distributed.cli.dask_worker", "--no-nanny", "--preload", "other.py", *local, stderr=log)
     assert "lacks this version" in process.communicate()[1]
-    assert (process.returncode, saved_blocks("late")) == (2, 0)
+    assert (process.returncode, saved_results("late")) == (2, 0)

@@ -1,5 +1,7 @@
 import json
+import re
 import shlex
+import textwrap
 import types
 from pathlib import Path
 
@@ -10,8 +12,8 @@ import pytest
 from gansignal import InputError, Settings, VoteStrategy, run_backtest, run_sweep
 from gansignal.settings import SweepSettings
 from gansignal.signals.gan import Gan
-from gansignal.study.sweeping.axes import make_grid
-from gansignal.study.sweeping.years import by_year
+from gansignal.study.sweep.axes import make_grid
+from gansignal.study.sweep.ranking import by_year
 from tests.made_up import QUICK_FLAGS, quick, random_bars
 from tests.study.sweeps import JUMPY, ranking_of, watch_casting, whole_sweep
 
@@ -81,8 +83,8 @@ def test_each_training_is_done_once_in_full_blocks(monkeypatch):
 def test_how_the_runs_are_dealt_out_changes_no_figure(monkeypatch):
     options = {"vary": {"signal": "gan,ridge", "open_threshold": [50, 52, 55]}, "seeds": 5, "controls": False}
     together = whole_sweep(BARS, quick(), **options)
-    monkeypatch.setattr("gansignal.study.sweeping.scores._JOB_BARS", 2 * len(BARS))
-    monkeypatch.setattr("gansignal.study.sweeping.scores._BLOCK_BARS", 3 * len(BARS))
+    monkeypatch.setattr("gansignal.study.sweep.scorer._JOB_BARS", 2 * len(BARS))
+    monkeypatch.setattr("gansignal.study.sweep.scorer._TASK_BARS", 3 * len(BARS))
     apart = whole_sweep(BARS, quick(), **options)
     pd.testing.assert_frame_equal(together.runs, apart.runs, check_exact=True)
     pd.testing.assert_frame_equal(together.ranking, apart.ranking, atol=1e-4)
@@ -234,8 +236,11 @@ def test_a_rows_command_repeats_every_figure_of_it(commands, words):
 def test_the_answer_comes_first_on_one_screen_and_ends_with_the_vote_of_the_best_row(commands):
     lines = commands.run("sweep", "--seeds", 4, "--out", "out", *QUICK_FLAGS).splitlines()
     assert lines[2].startswith("Do the settings differ?")
-    assert sum(1 + len(line) // 110 for line in lines) <= 40
-    best = pd.read_csv("out/ranking.csv").iloc[0]
+    assert sum(len(textwrap.wrap(line, 100, break_on_hyphens=False)) or 1 for line in lines) <= 24
+    ranking = pd.read_csv("out/ranking.csv")
+    shown = [line.split()[:2] for line in lines if re.match(r"\d+\. ", line)]
+    assert shown == [[f"{rank}.", ranking["schedule"][rank - 1]] for rank in (1, 2, 3, 10)]
+    best = ranking.iloc[0]
     words = shlex.split(lines[-2].partition(": ")[2])
     assert words[:3] == ["python", "-m", "gansignal.vote"]
     settings = commands.json("vote", *words[3:])["settings"]

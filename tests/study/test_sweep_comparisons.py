@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings, run_backtest, run_sweep
-from gansignal.study.evidence import verdict_on
+from gansignal.verdict.judgement import judge
 from tests.made_up import quick, random_bars
 from tests.study.sweeps import whole_sweep
 
@@ -115,13 +115,14 @@ def test_markets_with_their_own_calendars_add_up_as_equal_sub_accounts():
 def test_delayed_votes_are_replayed_as_the_late_fill_is_traded(monkeypatch):
     replayed = []
 
-    def watched(measured, replay):
-        replayed.append((measured.runs["returns"], replay([measured.best], [0, 1], 3), measured.best))
-        return verdict_on(measured, replay)
+    def watched(evidence, replay, *options):
+        best = evidence.first_ranked
+        replayed.append((evidence.returns, replay(best, np.array([0, 1])), best))
+        return judge(evidence, replay, *options)
 
-    monkeypatch.setattr("gansignal.study.sweeping.comparison.verdict_on", watched)
+    monkeypatch.setattr("gansignal.study.sweep.evidence.judge", watched)
     result = whole_sweep(MARKETS, quick(), vary={"lr": [0.01, 0.03]}, seeds=3)
     ((returns, delayed, best),) = replayed
-    np.testing.assert_array_equal(delayed[:, 0, 0], returns[:, best])
+    np.testing.assert_array_equal(delayed[:, 0], returns[:, best])
     late = result.controls.set_index("control").loc["filled one bar later", "difference"]
-    assert 100 * (delayed[:, 0, 1] - delayed[:, 0, 0]).mean(axis=0).sum() == pytest.approx(late, abs=1e-3)
+    assert 100 * (delayed[:, 1] - delayed[:, 0]).mean(axis=0).sum() == pytest.approx(late, abs=1e-3)

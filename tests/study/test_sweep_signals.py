@@ -9,7 +9,7 @@ import pytest
 
 from gansignal import Settings, run_backtest, run_sweep
 from gansignal.settings import SweepSettings
-from gansignal.study.sweeping.axes import make_grid
+from gansignal.study.sweep.axes import make_grid
 from tests.made_up import quick, random_bars
 from tests.study.sweeps import whole_sweep
 
@@ -71,6 +71,7 @@ def test_all_signals_are_the_built_in_ones_and_none_is_a_control_too():
     result = whole_sweep(BARS, quick(), vary={"signal": "all"}, seeds=2)
     assert set(result.runs["signal"]) == {"gan", "momentum", "reversal", "average", "ridge"}
     assert result.controls["control"].tolist()[2:] == ["untrained networks", "no veto"]
+    assert result.ranking["deaf_seeds"].sort_index().notna().tolist() == result.grid.seeded.tolist()
 
 
 def test_users_functions_that_share_a_name_are_told_apart():

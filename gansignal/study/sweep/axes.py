@@ -16,7 +16,8 @@ from gansignal.settings.reading import checked
 from gansignal.settings.sweep import MAX_RUNS
 from gansignal.settings.trading import ScenarioSettings
 from gansignal.signals import SIGNALS, Signal, signal_for
-from gansignal.study.sweeping.grid import ABSENT, Grid, size_in_words, unread_by
+from gansignal.study.sweep.grid import Grid, size_in_words, unread_by
+from gansignal.verdict.evidence import ABSENT
 
 Shape = dict[str, int]  # each axis's length
 
@@ -25,24 +26,23 @@ class _Branch(NamedTuple):
     """The trials that read the same settings. They make a full grid of their own."""
 
     signal: Signal
-    places: dict[str, int]  # on the axes that decide what is read
+    fixed: dict[str, int]  # the index of its value on each axis that decides what is read
 
 
 def make_grid(base: Settings, options: SweepSettings) -> Grid:
-    vary = dict(_axis(name, values) for name, values in (options.vary or _default_axes(base)).items())
-    branches = list(
-        _branches(base.with_checked({name: values[0] for name, values in vary.items()}), vary, {})
-    )
+    vary = dict(_checked_axis(name, values) for name, values in (options.vary or _default_axes(base)).items())
+    first_values = {name: values[0] for name, values in vary.items()}
+    branches = list(_branches(base.with_checked(first_values), vary, {}))
     signals = [branch.signal for branch in branches]
-    unread = frozenset.intersection(*map(unread_by, signals))
+    unread = unread_by(*signals)
     axes = {name: values for name, values in vary.items() if name not in unread | {"seed"}}
     seeds = vary.get("seed") or base.seeds_from_own(options.seeds)
     if not any(signal.seeded for signal in signals):
         seeds = seeds[:1]
 
     shapes = [
-        {name: len(values) for name, values in axes.items() if name not in {*unread_by(signal), *places}}
-        for signal, places in branches
+        {name: len(values) for name, values in axes.items() if name not in {*unread_by(signal), *fixed}}
+        for signal, fixed in branches
     ]
     sizes = [math.prod(shape.values()) for shape in shapes]
     if options.sample and options.sample < sum(sizes):
@@ -52,24 +52,24 @@ def make_grid(base: Settings, options: SweepSettings) -> Grid:
         _require_within_limit(signals, sizes, len(seeds))
         branch_of, points = _numbered(np.arange(sum(sizes)), shapes, list(axes))
     for i, branch in enumerate(branches):
-        for name, place in branch.places.items():
-            points[branch_of == i, list(axes).index(name)] = place
+        for name, index in branch.fixed.items():
+            points[branch_of == i, list(axes).index(name)] = index
     return Grid(base, vary, axes, signals, branch_of, points, seeds, sum(sizes))
 
 
-def _branches(settings: Settings, vary: Axes, places: dict[str, int]) -> Iterator[_Branch]:
+def _branches(settings: Settings, vary: Axes, fixed: dict[str, int]) -> Iterator[_Branch]:
     """What is read depends on the signal, and may on a choice within it, such as its inputs."""
     signal = signal_for(settings)
     choices = [
         name for name in vary if name in signal.reads and declaration(declared_fields(Settings)[name]).choices
     ]
-    for name in [name for name in ["signal", *choices] if name in vary and name not in places]:
+    for name in [name for name in ["signal", *choices] if name in vary and name not in fixed]:
         variants = [settings.with_checked({name: value}) for value in vary[name]]
         if name == "signal" or any(signal_for(variant).reads != signal.reads for variant in variants):
-            for place, variant in enumerate(variants):
-                yield from _branches(variant, vary, places | {name: place})
+            for index, variant in enumerate(variants):
+                yield from _branches(variant, vary, fixed | {name: index})
             return
-    yield _Branch(signal, places)
+    yield _Branch(signal, fixed)
 
 
 def _default_axes(base: Settings) -> Axes:
@@ -78,7 +78,8 @@ def _default_axes(base: Settings) -> Axes:
     return {"schedule": [base.schedule, "all"] if isinstance(base.schedule, Own) else ["all"]}
 
 
-def _axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:
+def _checked_axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:
+    """The setting's proper name, and its distinct values with "all" spelled out."""
     declared = find_field(declared_fields(Settings), name)
     if declared.name not in declared_fields(SignalSettings) | declared_fields(TradingSettings):
         raise InputError(f"{declared.name} cannot be varied: only signal, model and trading settings can.")
@@ -98,22 +99,23 @@ def _axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:
 
 
 def _sampled(shapes: list[Shape], axes: list[str], count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each choice that is drawn is run in every scenario, unless those outnumber the sample."""
+    """As `_numbered`, of a sample. Each choice drawn is run in every scenario, unless those outnumber it."""
     scenarios = {name: size for name, size in shapes[0].items() if name in declared_fields(ScenarioSettings)}
     if math.prod(scenarios.values()) > count:
         scenarios = {}
-    each = math.prod(scenarios.values())
+    scenario_count = math.prod(scenarios.values())
     choices = [{name: size for name, size in shape.items() if name not in scenarios} for shape in shapes]
     total = sum(math.prod(shape.values()) for shape in choices)
     drawn, draw = set[int](), random.Random(seed)
-    while len(drawn) * each < count:
+    while len(drawn) * scenario_count < count:
         drawn.add(draw.randrange(total))
-    numbers = np.array(sorted(drawn), object)[:, None] * each + np.arange(each)  # they may not fit 64 bits
+    chosen = np.array(sorted(drawn), object)  # they may not fit 64 bits
+    numbers = chosen[:, None] * scenario_count + np.arange(scenario_count)
     return _numbered(numbers.ravel()[:count], [shape | scenarios for shape in choices], axes)
 
 
 def _numbered(numbers: np.ndarray, shapes: list[Shape], axes: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The branch and the places of some trials, which are numbered through the branches end to end."""
+    """`Grid.branch_of` and `Grid.points` of some trials, numbered through the branches end to end."""
     branch_of = np.empty(len(numbers), int)
     points = np.full((len(numbers), len(axes)), ABSENT, np.int32)
     for branch, shape in enumerate(shapes):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gansignal.reporting import context, formats, verdict_report, verdict_wording
-from gansignal.reporting.sweep_tables import label, money, outcome
-from gansignal.study.findings import some
-from gansignal.study.sweeping.result import SweepResult
+from gansignal.reporting.sweep_tables import money, outcome
+from gansignal.study.sweep.result import SweepResult
+from gansignal.wording import some_of
 
 
 def bad_news(result: SweepResult) -> list[str]:
@@ -16,17 +16,19 @@ def bad_news(result: SweepResult) -> list[str]:
     news.append(verdict_wording.bad_news(result.verdict))
     if best["status"] == "no trades" and not result.verdict.idle_cause:
         news.append("The setting that ranks first never traded: none of those that traded made a profit.")
-    if result.leading.label:
+    if result.has_scenarios:
         runs = result.runs
         ruined = (runs["status"] == "ruined") | (runs.get("ruined_markets", 0) > 0)
         trial_of = np.repeat(np.arange(len(result.grid)), result.grid.runs_by_trial)
         is_ruined = np.bincount(trial_of, ruined.fillna(False).to_numpy(bool)) > 0
         others = [
-            case.label
-            for case in result.scenarios
-            if case is not result.leading and is_ruined[case.trials].any()
+            scenario.label
+            for scenario in result.scenarios
+            if scenario is not result.leading and is_ruined[scenario.trials].any()
         ]
-        news.append(f"An account was ruined with {some(others)}." if others else "")
+        news.append(
+            f"An account was ruined with {some_of(others, verdict_wording.MOST_NAMED)}." if others else ""
+        )
     return [sentence for sentence in news if sentence]
 
 
@@ -47,7 +49,7 @@ def answers(result: SweepResult) -> dict[str, str]:
 def _forward(result: SweepResult) -> str:
     assert result.forward
     row, start = result.forward.ranking.loc[result.best], result.forward.period.calendar[0]
-    chosen = f"From {start:%Y-%m-%d}, {label(result, result.best)}, chosen on the bars before,"
+    chosen = f"From {start:%Y-%m-%d}, {result.label(result.best)}, chosen on the bars before,"
     if row["status"] != "ok":
         fates = {"diverged": "diverged", "no trades": "never traded"}
         return f"No. {chosen} {fates.get(row['status']) or 'was ruined on ' + row['ruined_on']}."
@@ -67,9 +69,9 @@ def _forward(result: SweepResult) -> str:
 def scope(result: SweepResult) -> list[str]:
     """What the answers are about, where that is less than the whole sweep."""
     grid, said = result.grid, []
-    if result.leading.label:
+    if result.has_scenarios:
         said.append(
-            f"Costs, cash and size are scenarios, each ranked and judged apart. "
+            "Costs, cash and size are scenarios, each ranked and judged apart. "
             f"The answers and the ranking here are for {result.leading.label}."
         )
     if ignored := [name for name in grid.vary if name in grid.unread]:
@@ -78,6 +80,20 @@ def scope(result: SweepResult) -> list[str]:
         )
         said.append(f"Not varied, as {' or '.join(signals)} does not read it here: {', '.join(ignored)}.")
     return said
+
+
+def row_sentence(result: SweepResult) -> str:
+    seeds = len(result.grid.seeds)
+    return f"A row is the median of {seeds:,} seeds by profit." if seeds > 1 else ""
+
+
+def ranking_legend(result: SweepResult, shown: int) -> str:
+    size, said = len(result.leading.trials), [row_sentence(result)]
+    if size > 1:
+        said.append(f"Gainers rank by {result.options.rank_by.replace('_', ' ')}, and losers by profit.")
+    if shown < size:
+        said.append(f"ranking.csv has all {size:,}.")
+    return " ".join(said).strip()
 
 
 def controls_sentence(result: SweepResult) -> str:
@@ -97,7 +113,7 @@ def walk_sentence(result: SweepResult) -> str:
         return "There is no walk forward: every setting was ruined or diverged in the first year."
     how = f"Walking forward from {walk.index[0]}, each year with the most profitable setting so far,"
     if np.isinf(walk["net_profit"].iloc[-1]):
-        failed = label(result, walk["setting"].iloc[-1])
+        failed = result.label(walk["setting"].iloc[-1])
         return f"{how} ended in {walk.index[-1]}, when {failed} was ruined or diverged."
     totals = walk[["net_profit", "median_setting", "buy_and_hold"]].sum()
     rivals = [

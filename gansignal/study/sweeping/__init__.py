@@ -1,1 +1,0 @@
-"""Sweeps: a grid of settings, packed into blocks, run, stored and ranked."""
