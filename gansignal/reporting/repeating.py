@@ -87,9 +87,8 @@ def command(name: str, *words: str) -> str:
 def without_end(settings: Settings) -> Settings:
     """The same period, run on to the latest bar. Its start must stay, since the weights depend on it."""
     endless = dataclasses.replace(settings, end=None)
-    source = "file" if settings.data else settings.source or "ecb"
-    (start, _), (default_start, _) = (period_of(source, period, True) for period in (settings, endless))
-    return endless if start == default_start else dataclasses.replace(endless, start=_BEFORE_ANY_SOURCE)
+    before, after = (period_of(each.source_name, each, to_latest=True) for each in (settings, endless))
+    return endless if before.start == after.start else dataclasses.replace(endless, start=_BEFORE_ANY_SOURCE)
 
 
 def vote_command(settings: Settings) -> str:

@@ -56,10 +56,10 @@ def divergence(diverged: Mapping[str, str], tried: int) -> str:
     which = (
         f"all {tried} schedules" if len(diverged) == tried else f"{len(diverged)} of the {tried} schedules"
     )
-    return f"Training diverged under {which} ({some(diverged)}), so they have no result. Lower lr."
+    return f"Training diverged under {which} ({_some(diverged)}), so they have no result. Lower lr."
 
 
-def some(names: Iterable[str]) -> str:
+def _some(names: Iterable[str]) -> str:
     return some_of(names, _MOST_NAMED)
 
 
@@ -83,7 +83,7 @@ def _ruin_sentences(result: "BacktestResult") -> list[str]:
     if len(result.signals) == 1:
         details = when(*by_run.values())
     else:
-        listed = some(f"{name} {when(ruins)}" for name, ruins in by_run.items())
+        listed = _some(f"{name} {when(ruins)}" for name, ruins in by_run.items())
         details = f"under {len(by_run)} of the {len(result.signals)} schedules: {listed}"
     return [f"{subject} {details}. Trading stopped there: lower the lots or the exposure."]
 
@@ -97,7 +97,7 @@ def _ruins(run: "Run") -> list[_Ruin]:
 
 
 def _nothing_traded(idle: list["Run"], result: "BacktestResult") -> str:
-    where = "" if len(idle) == len(result.signals) else f" under {some(run.name for run in idle)}"
+    where = "" if len(idle) == len(result.signals) else f" under {_some(run.name for run in idle)}"
     strongest = max(int(np.abs(votes.vote).max()) for run in idle for votes in run.market_votes)
     if 0 < strongest < result.settings.open_threshold:
         threshold = f"{result.settings.open_threshold:g}"

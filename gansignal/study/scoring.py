@@ -10,14 +10,12 @@ from gansignal.parallel import Tick, ignore
 from gansignal.signals import Votes
 from gansignal.signals.votes import FULL_VOTE
 from gansignal.trading.account import Accounts
-from gansignal.trading.ledger import holding_returns, settle, settle_one
+from gansignal.trading.ledger import settle, settle_one
 from gansignal.trading.terms import Terms
 from gansignal.trading.traded import Traded
 
 if TYPE_CHECKING:
     from gansignal.trading.strategy import VoteStrategy
-
-__all__ = ["buy_and_hold", "holding_returns", "score", "trade_one"]
 
 
 def score(
