@@ -27,10 +27,8 @@ _NAME_THE_COLUMNS = (
 def read_price_file(path: Path, settings: DataSettings) -> RawPrices:
     sheet = read_cells(path, settings.encoding)
     place = sheet.place if isinstance(sheet, Sheet) else Place(printable(path), "row")
-    origin = f"Prices from the file {place.name}."
-    provenance = Provenance(
-        source="file", name=printable(path.name), origin=origin, symbol=stem(path), path=path
-    )
+    name, origin = printable(path.name), f"Prices from the file {place.name}."
+    provenance = Provenance(source="file", name=name, origin=origin, symbol=stem(path), path=path)
     if isinstance(sheet, Sheet):
         return _read_sheet(sheet, provenance, settings)
     return read_frame(sheet, place, provenance)
@@ -52,19 +50,14 @@ def _read_sheet(sheet: Sheet, provenance: Provenance, settings: DataSettings) ->
     keys = _find_keys(labels, first_row)
 
     def refusal(problem: str) -> Exception:
-        seen = (
-            f"--columns {settings.columns}"
-            if settings.columns
-            else shown(", ".join(header or sample[first_line]))
-        )
+        top_row = shown(", ".join(header or sample[first_line]))
+        seen = f"--columns {settings.columns}" if settings.columns else top_row
         return sheet.place.fault(header_line or first_line, f"in {seen}, {problem}. {_NAME_THE_COLUMNS}")
 
     if "date" not in keys:
         raise refusal("no column holds dates")
-    others, roles = (
-        [at for at, label in enumerate(labels) if label and at not in keys.values()],
-        price_roles(labels),
-    )
+    roles = price_roles(labels)
+    others = [at for at, label in enumerate(labels) if label and at not in keys.values()]
     prices = [at for role in OHLC for at in roles.get(role, []) if at in others] or others
     decimal = decimal_mark(sample, prices, sheet.separator, sheet.place)
 
@@ -73,8 +66,9 @@ def _read_sheet(sheet: Sheet, provenance: Provenance, settings: DataSettings) ->
     if not ("time" in keys or settings.date_format or re.fullmatch(r"\d{6}", stamp)):
         as_text = [at for at in as_text if at != keys["date"]]
         as_times = [keys["date"]] if is_iso_stamp(stamp) else []
-    cells, totals = sheet.body(first_line, len(labels), decimal, as_text, as_times)
+    cells, totals = sheet.body(first_line, len(labels), decimal, as_text, as_times, keys.get("symbol"))
     repeats = _repeated_headers(cells, header, prices)
+    # Trailing zeros are lost in parsing, so the decimals are counted in the text.
     decimals = {len(re.split("[.,]", row[at])[-1]) for row in sample.values() for at in prices if row[at:]}
     return RawPrices(
         cells=cells.drop(repeats) if len(repeats) else cells,

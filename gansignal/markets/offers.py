@@ -126,12 +126,10 @@ def by_symbol(raw: RawPrices, wanted: Collection[str]) -> dict[str, RawPrices]:
     if len({symbols[at] for at in closes}) > 1:
         # yfinance leaves a column empty where a download failed.
         closes = [at for at in closes if raw.cells[at].notna().any()] or closes
-        columns = list(zip(labels, symbols, strict=True))
+        labelled = pd.Series(labels, index=symbols)
         return {
-            symbols[at]: raw.relabelled(
-                label if owner in (symbols[at], "") else "" for label, owner in columns
-            )
-            for at in closes
+            symbol: raw.relabelled(labelled.where(labelled.index.isin([symbol, ""]), ""))
+            for symbol in (symbols[at] for at in closes)
         }
     raw = raw.relabelled(labels)
     column = raw.keys["symbol"] if "symbol" in raw.keys else _column_holding(raw, asked)
@@ -189,7 +187,10 @@ def _by_rows(raw: RawPrices, column: int) -> dict[str, RawPrices]:
     """A row without a symbol goes with the row above. Notes below the table name no symbol of their own."""
     symbols = raw.cells[column].astype("category").map(tidy_symbol, na_action="ignore")
     if symbols.nunique() > 1:
-        symbols = symbols.where(raw.cells.drop(columns=column).notna().any(axis=1)).ffill().bfill()
+        filled = raw.cells.drop(columns=column).notna()
+        # NA is a real ticker, but on a row without prices it is R's word for a blank.
+        is_blank = (symbols == "NA") & ~filled.drop(columns=raw.keys.values(), errors="ignore").any(axis=1)
+        symbols = symbols.where(filled.any(axis=1) & ~is_blank).ffill().bfill()
     if symbols.nunique() <= 1:
         return dict.fromkeys(symbols.dropna().iloc[:1], raw)
     return {name: dataclasses.replace(raw, cells=rows) for name, rows in raw.cells.groupby(symbols)}

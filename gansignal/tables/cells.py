@@ -50,16 +50,22 @@ class Sheet:
         decimal: str,
         as_text: Collection[int] = (),
         as_times: Collection[int] = (),
+        name_column: int | None = None,
     ) -> tuple[pd.DataFrame, int]:
         """The rows from `first_line` on, by line and column position, and the count of totals left out.
 
         A column of `as_times` becomes timestamps if it is all spelled alike, and otherwise stays text.
+        In `name_column`, NA is a name and no blank.
         """
+        # One more column leaves room for a trailing separator.
+        blanks = dict.fromkeys(range(max(map(len, self.head.values())) + 1), BLANKS)
+        if name_column is not None:
+            blanks[name_column] = [blank for blank in BLANKS if blank != "NA"]
         if isinstance(self.content, bytes):
-            cells = self._parse(self.content, first_line, decimal, as_text, as_times)
+            cells = self._parse(self.content, first_line, decimal, blanks, as_text, as_times)
         else:
             cells = self.content.loc[first_line:]
-            cells = cells.mask(cells.isin(BLANKS)).infer_objects()
+            cells = cells.mask(cells.isin(blanks)).infer_objects()
         # Ruling rows out by their numbers first spares a slow pass over all of the text.
         without_numbers = cells[cells.select_dtypes("number").isna().all(axis=1)]
         empty = without_numbers.index[without_numbers.isna().all(axis=1)]
@@ -77,7 +83,13 @@ class Sheet:
         return cells.iloc[: len(cells) - totals].reindex(columns=range(width)), totals
 
     def _parse(
-        self, text: bytes, first_line: int, decimal: str, as_text: Collection[int], as_times: Collection[int]
+        self,
+        text: bytes,
+        first_line: int,
+        decimal: str,
+        blanks: dict[int, list[str]],
+        as_text: Collection[int],
+        as_times: Collection[int],
     ) -> pd.DataFrame:
         # A category stores each repeat once, but reads digits as a number, without their leading zeros.
         first_row = dict(enumerate(self.head[first_line]))
@@ -91,11 +103,12 @@ class Sheet:
                 cells = pd.read_csv(
                     file,
                     sep=self.separator,
-                    names=range(max(map(len, self.head.values())) + 1),  # room for a trailing separator
+                    names=list(blanks),
                     dtype=kinds,
                     parse_dates=list(as_times),
                     decimal=decimal,
-                    na_values=BLANKS,
+                    na_values=blanks,
+                    keep_default_na=False,
                     skipinitialspace=True,
                     skip_blank_lines=False,
                 )

@@ -10,7 +10,11 @@ import pandas as pd
 
 from gansignal.tables.place import Place, shown
 
-BLANKS = ["", " ", "-", ".", "null", "NULL", "Null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "ND", "None"]
+# What programs write for a missing value. It holds all of pandas' defaults, so that every format agrees.
+BLANKS = [
+    *("", " ", "-", ".", "null", "NULL", "Null", "None", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "ND"),
+    *("#N/A N/A", "NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+]
 
 _SIGN = r"[$£¥\u20a0-\u20bf円元원]"
 # A lone £ says too little of a file's encoding, and may arrive as Ł or any other letter.

@@ -2,9 +2,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gansignal.markets import load_prices, open_prices
-from gansignal.settings.data import DataSettings
-from tests.markets.samples import assert_same, lines, save, sound_bars
+from gansignal.markets import load_prices
+from tests.markets.samples import assert_same, lines, read, save, sound_bars
 
 DAILY = sound_bars(level=31_000)
 HOURLY = sound_bars(freq="7h", digits=3)
@@ -13,7 +12,7 @@ HOURLY = sound_bars(freq="7h", digits=3)
 @pytest.mark.parametrize("header", ["Date,Close", "DATE,DEXJPUS", "Day,Price", ""])
 def test_closes_alone_open_at_the_previous_close(header, tmp_path):
     rows = [header, "2023-01-02,10", "2023-01-03,12", "2023-01-04,.", "2023-01-05,11"]
-    prices = open_prices(DataSettings(data=save(tmp_path, rows)))
+    prices = read(save(tmp_path, rows))
     assert prices.bars.to_numpy().tolist() == [[10, 10, 10, 10], [10, 12, 10, 12], [12, 12, 11, 11]]
     assert prices.close_only
     assert prices.repairs == {"rows without prices dropped": 1}
@@ -31,9 +30,21 @@ def test_a_workbook_with_a_title_and_a_notes_sheet(tmp_path):
     assert_same(load_prices(tmp_path / "book.xlsx"), HOURLY)
 
 
+@pytest.mark.parametrize("form", ["csv", "xlsx", "frame"])
+@pytest.mark.parametrize("blank", ["#N/A N/A", "<NA>", "-nan", "1.#QNAN", "ND"])
+def test_a_blank_is_a_blank_in_every_format(blank, form, tmp_path):
+    frame = DAILY.astype(object)
+    frame.iloc[7] = blank
+    frame.to_csv(tmp_path / "prices.csv")
+    frame.to_excel(tmp_path / "prices.xlsx", engine="openpyxl")
+    prices = read(frame if form == "frame" else tmp_path / f"prices.{form}")
+    assert_same(prices.bars, DAILY.drop(DAILY.index[7]))
+    assert prices.repairs == {"rows without prices dropped": 1}
+
+
 def test_joined_exports_are_merged_and_what_is_dropped_is_counted(tmp_path):
     rows = [*lines(DAILY[:40]), "2023-01-01,null,null,null,null", *lines(DAILY[37:]), "Total,1,2,3,4"]
-    prices = open_prices(DataSettings(data=save(tmp_path, rows)))
+    prices = read(save(tmp_path, rows))
     assert_same(prices.bars, DAILY)
     assert prices.repairs == {
         "rows without prices dropped": 1,
@@ -87,7 +98,7 @@ def test_date_format_settles_the_dates(written, given, tmp_path):
 
 def test_the_checksum_follows_the_bars_not_their_spelling(tmp_path):
     def checksum(rows):
-        return open_prices(DataSettings(data=save(tmp_path, rows))).checksum
+        return read(save(tmp_path, rows)).checksum
 
     plain = checksum(lines(DAILY))
     assert plain == checksum(lines(DAILY, "{u};{o};{h};{l};{c}", ""))
@@ -110,7 +121,7 @@ def test_the_checksum_follows_the_bars_not_their_spelling(tmp_path):
     ],
 )
 def test_the_instrument_comes_from_the_symbol_or_the_name(name, symbol, currency, pip_size, tmp_path):
-    prices = open_prices(DataSettings(data=save(tmp_path, lines(DAILY), name), symbol=symbol))
+    prices = read(save(tmp_path, lines(DAILY), name), symbol=symbol)
     assert (prices.source, prices.name, prices.currency, prices.pip_size) == (
         "file",
         name,
@@ -123,4 +134,4 @@ def test_the_instrument_comes_from_the_symbol_or_the_name(name, symbol, currency
 @pytest.mark.parametrize("header", ["Date,EURJPY", "Price,Close\nTicker,EURJPY=X\nDate,"])
 def test_the_header_can_name_the_pair(header, tmp_path):
     path = save(tmp_path, lines(DAILY, "{t:%F},{c}", header))
-    assert open_prices(DataSettings(data=path)).currency == "JPY"
+    assert read(path).currency == "JPY"

@@ -52,6 +52,20 @@ def test_an_empty_column_and_another_spelling_are_no_further_symbols():
     assert opened(typed).keys() == BARS.keys()
 
 
+@pytest.mark.parametrize(("name", "write"), [("a.csv", "to_csv"), ("a.xlsx", "to_excel")])
+def test_the_ticker_na_is_no_blank(name, write, tmp_path):
+    bars, path = {"RY": sound_bars(20), "NA": sound_bars(20, start="2023-02-01")}, tmp_path / name
+    getattr(pd.concat(bars, names=["Ticker"]).reset_index(), write)(path, index=False)
+    for symbol in bars:
+        assert_same(read(path, symbol=symbol).bars, bars[symbol])
+
+
+def test_na_on_a_row_without_prices_is_no_ticker(tmp_path):
+    rows = ["Date,Symbol,Close", "2023-01-02,RY,10", "2023-01-03,NA,NA", "2023-01-04,RY,11"]
+    prices = read(save(tmp_path, rows))
+    assert (prices.symbol, list(prices.bars["Close"])) == ("RY", [10, 11])
+
+
 def test_a_missing_symbol_is_answered_with_those_that_are_there():
     with pytest.raises(InputError, match=r"no symbol 'ZZZ'.*AAA, BRK-B, C"):
         opened(LONG, symbol="ZZZ")
