@@ -15,7 +15,7 @@ from findings import Findings, report
 
 from gansignal import Settings, run_backtest, run_sweep
 from gansignal.errors import InputError
-from gansignal.markets import Prices, load_prices, open_prices, prices_from_frame
+from gansignal.markets import Prices, load_prices, open_prices
 from gansignal.markets.calendar import bars_per_year
 from gansignal.markets.sources import open_all_prices
 from gansignal.settings.data import DataSettings
@@ -59,7 +59,7 @@ def check_export(path: Path, expected: dict) -> Findings:
     yield len(written) == expected["rows"] and ends_match, f"{path.name}: {len(written):,} bars as written"
 
     prices = open_prices(DataSettings(data=str(path)))
-    again = prices_from_frame(load_prices(path), DataSettings())
+    again = open_prices(DataSettings(), load_prices(path))
     yield again.checksum == prices.checksum and not again.repairs, "  a second pass changes nothing"
     yield not prices.notes, f"  no alarm {prices.notes or ''}"
     if path.name == YAHOO:
@@ -111,7 +111,7 @@ def check_no_false_alarm(folder: Path) -> Findings:
     sound = sum(is_untouched(prices, pd.read_csv(prices.path, sep="\t").iloc[:, 1:5]) for prices in broker)
     yield sound == 28, f"{sound} of a broker's 28 pairs are left alone"
     bundled = open_all_prices(None, DataSettings(symbol="all"))
-    sound = sum(is_untouched(prices_from_frame(p.bars["Close"], DataSettings()), p.bars) for p in bundled)
+    sound = sum(is_untouched(open_prices(DataSettings(), p.bars["Close"]), p.bars) for p in bundled)
     yield sound == 28, f"{sound} of the 28 bundled pairs pass the checks of a file"
 
 

@@ -5,8 +5,7 @@ import numpy as np
 from gansignal.errors import InputError
 from gansignal.markets.history import Prices
 from gansignal.markets.market import Market, in_one_currency
-from gansignal.markets.offers import Frames
-from gansignal.markets.sources import only_one, open_all_prices, period_of
+from gansignal.markets.sources import Frames, open_all_prices, open_prices, period_of
 from gansignal.settings import Settings
 
 
@@ -16,7 +15,7 @@ def open_markets(frames: Frames | None, settings: Settings, *, to_latest: bool =
 
 
 def open_market(frame: Frames | None, settings: Settings, *, to_latest: bool = False) -> Market:
-    prices = only_one(open_all_prices(frame, settings, to_latest=to_latest))
+    prices = open_prices(settings, frame, to_latest=to_latest)
     return markets_of([prices], settings, to_latest=to_latest)[0]
 
 

@@ -61,20 +61,13 @@ def period_of(source: str, settings: DataSettings, to_latest: bool) -> Period:
     return Period(start, end)
 
 
-def only_one(histories: list[Prices]) -> Prices:
+def open_prices(settings: DataSettings, frames: Frames | None = None, *, to_latest: bool = False) -> Prices:
+    """Like `open_all_prices`, for a caller that takes one symbol."""
+    histories = open_all_prices(frames, settings, to_latest=to_latest)
     if len(histories) > 1:
         names = some_of((prices.name for prices in histories), MOST_NAMED)
         raise InputError(f"There are several symbols ({names}), and this takes one. Choose it with symbol.")
     return histories[0]
-
-
-def open_prices(settings: DataSettings) -> Prices:
-    return only_one(open_all_prices(None, settings))
-
-
-def prices_from_frame(frame: pd.DataFrame | pd.Series, settings: DataSettings) -> Prices:
-    """A user's own bars or closes, checked and repaired as a file's are."""
-    return only_one(open_all_prices(frame, settings))
 
 
 def load_prices(path: str | os.PathLike[str], *, extras: bool = False, **options: Any) -> pd.DataFrame:
@@ -115,9 +108,8 @@ def _open_bundled(source: str, symbol: str, settings: DataSettings, period: Peri
     rates = BUNDLED[source]
     pair = rates.pair(symbol)
     provenance = Provenance(source=source, name=pair.symbol, origin=rates.credit, symbol=pair.symbol)
-    return to_prices(
-        rates.closes(pair).to_frame("Close"), provenance, settings, Audit(period, Place(pair.symbol))
-    )
+    audit = Audit(period, Place(pair.symbol))
+    return to_prices(rates.closes(pair).to_frame("Close"), provenance, settings, audit)
 
 
 def _open_yahoo(symbol: str, settings: DataSettings, period: Period) -> Prices:
@@ -126,9 +118,8 @@ def _open_yahoo(symbol: str, settings: DataSettings, period: Period) -> Prices:
     origin = f"Prices from Yahoo Finance, kept in {printable(path)}."
     try:
         raw, *_ = by_symbol(read_price_file(path, settings), ()).values()
-        prices = clean(
-            raw.described(source="yahoo", name=ticker, origin=origin, symbol=ticker), settings, period
-        )
+        raw = raw.described(source="yahoo", name=ticker, origin=origin, symbol=ticker)
+        prices = clean(raw, settings, period)
     except InputError as error:
         raise InputError(f"{error} Or download it again with --refresh.") from None
     if "dividend" in raw.labels or find_pair(ticker):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gansignal.markets import open_prices, prices_from_frame
+from gansignal.markets import open_prices
 from gansignal.settings.data import DataSettings
 
 OHLC = ["Open", "High", "Low", "Close"]
@@ -44,7 +44,7 @@ def read(source, **settings):
     """A frame or a path, as Prices."""
     if isinstance(source, Path):
         return open_prices(DataSettings(data=source, **settings))
-    return prices_from_frame(source, DataSettings(**settings))
+    return open_prices(DataSettings(**settings), source)
 
 
 def multiplied(bars, rows, factor):
@@ -54,9 +54,9 @@ def multiplied(bars, rows, factor):
     return changed
 
 
-def assert_close(found, expected, tolerance=1e-12):
-    pd.testing.assert_frame_equal(found, expected, rtol=tolerance, atol=0, check_freq=False)
+def assert_close(actual, expected, tolerance=1e-12):
+    pd.testing.assert_frame_equal(actual, expected, rtol=tolerance, atol=0, check_freq=False)
 
 
-def assert_same(found, expected):
-    pd.testing.assert_frame_equal(found, expected, check_exact=True, check_freq=False)
+def assert_same(actual, expected):
+    pd.testing.assert_frame_equal(actual, expected, check_exact=True, check_freq=False)

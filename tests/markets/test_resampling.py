@@ -1,15 +1,13 @@
 import pytest
 
 from gansignal.errors import InputError
-from gansignal.markets import prices_from_frame
-from gansignal.settings.data import DataSettings
-from tests.markets.samples import assert_same, sound_bars
+from tests.markets.samples import assert_same, read, sound_bars
 
 HOURLY = sound_bars(24 * 70 + 5, freq="h", start="2023-01-02 07:00")
 
 
 def resampled(bars, length):
-    return prices_from_frame(bars, DataSettings(resample=length))
+    return read(bars, resample=length)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +41,7 @@ def test_closes_stay_closes():
     prices = resampled(HOURLY["Close"], "1D")
     assert prices.close_only
     assert list(prices.bars["Close"]) == list(HOURLY["Close"].at_time("23:00"))
-    assert prices_from_frame(prices.bars, DataSettings()).close_only
+    assert read(prices.bars).close_only
 
 
 def test_daily_bars_stamped_the_evening_before_keep_their_stamp():
