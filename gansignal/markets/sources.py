@@ -15,8 +15,8 @@ from gansignal.markets.files import read_price_file
 from gansignal.markets.fixings import BUNDLED, ECB
 from gansignal.markets.frames import LOADED, REPAIRED, Loaded
 from gansignal.markets.history import Prices, Provenance
-from gansignal.markets.offers import MOST_NAMED, Frames, by_symbol, choose, in_files, in_frames
 from gansignal.markets.resampling import parse_length
+from gansignal.markets.selection import MOST_NAMED, Frames, by_symbol, choose, in_files, in_frames
 from gansignal.markets.symbols import find_pair, symbol_key
 from gansignal.markets.yahoo import kept_download, yahoo_symbol
 from gansignal.settings.data import DataSettings
