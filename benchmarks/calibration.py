@@ -1,6 +1,6 @@
 """How often the verdict claims what is not there, and finds what is: python -m benchmarks.calibration
 
-Each figure is a share of whole sweeps, run as a user would run them. It takes about half an hour.
+Each figure is a share of whole sweeps, run as a user would run them. It takes about 25 minutes.
 """
 
 import argparse

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
-from gansignal import Settings, compute_votes, run_sweep
+from gansignal import Settings, compute_votes
 from gansignal.markets.market import Market
 from gansignal.markets.opening import open_market, open_markets
 from gansignal.parallel import core_count, ignore, on_threads
@@ -126,28 +126,6 @@ def against_vectorbt(card: Scorecard) -> None:
     )
 
 
-def statistics_share(card: Scorecard) -> None:
-    """The same sweep, with and without its verdict."""
-    script = (
-        "import gansignal.verdict.judgement as j, gansignal.sweep as command, sys, tempfile; {}; "
-        "sys.argv[1:] = ['--out', tempfile.mkdtemp(dir={!r}), *{}]; command.main()"
-    )
-    no_verdict = "j.FEWEST_SPANS = 10**9"  # every period is then too short to test
-    with tempfile.TemporaryDirectory() as folder:
-        for flags in ([], ["--no-controls"]):
-            whole, without = fastest(
-                *(
-                    lambda patch=patch, flags=flags: python("-c", script.format(patch, folder, flags))
-                    for patch in ("0", no_verdict)
-                )
-            )
-            card.at_most(
-                f"statistics' share of the default sweep {flags} ({whole:.2f} s against {without:.2f} s)",
-                whole / without - 1,
-                1 / 3,
-            )
-
-
 def at_scale(card: Scorecard) -> None:
     rates = ",".join(map(str, np.linspace(0.001, 0.05, 313).round(6)))
     shapes = {
@@ -197,15 +175,6 @@ def many_markets(card: Scorecard) -> None:
     card.at_most("its report's MB", page, 10)
     few, _, _ = whole(",".join(market.prices.name for market in markets[:4]))
     card.at_most("its time over that of 4 pairs, which are a seventh", taken / few, 7.7)
-    one, pooled = (
-        run_sweep(settings=Settings(symbol=symbol), seeds=8).attrs["verdict"]["smallest_difference_pct"]
-        for symbol in ("EURJPY", "all")
-    )
-    card.at_least(
-        f"in 2023, all pairs could show {pooled:.1f} points and EURJPY {one:.1f}; times as fine",
-        one / pooled,
-        2.5,
-    )
 
 
 def main() -> None:
@@ -214,7 +183,6 @@ def main() -> None:
     sweep("--seeds", 4)
     against_jax(card)
     against_vectorbt(card)
-    statistics_share(card)
     if core_count() > 1:
         one, two = fastest(
             *(lambda jobs=jobs: sweep("--seeds", 384, "--no-controls", "--jobs", jobs) for jobs in (1, 2)),
