@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import sqlite3
+import threading
 import time
 from pathlib import Path
 from unittest.mock import Mock
@@ -17,7 +18,8 @@ import pytest
 
 from gansignal import InputError, VoteStrategy, run_sweep
 from gansignal.study.sweep.saved_votes import SavedVotes
-from gansignal.study.sweep.store import Store
+from gansignal.study.sweep.store import Store, open_store
+from gansignal.study.sweep.workers import Task, Workers
 from tests.made_up import QUICK_FLAGS, ROOT, quick, random_bars
 from tests.study.sweeps import watch_casting
 
@@ -268,6 +270,27 @@ def test_a_sweep_that_fails_at_once_leaves_nothing(commands):
         "sweep", "--strategy", "faulty.py", "--jobs", 2, *QUICK_FLAGS, "--out", "out"
     )
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_tasks_run_beside_a_rehearsal_and_are_saved_only_if_it_succeeds(fails):
+    all_heard = threading.Event()
+
+    def tasks():
+        """More than the backlog, so that some have finished by the time the last is asked for."""
+        yield from (Task([str(i)], lambda tick: [b"votes"], 1) for i in range(9))
+        all_heard.set()
+
+    def rehearse(tick):
+        assert all_heard.wait(60)
+        if fails:
+            raise InputError("faulty")
+        return []
+
+    with open_store(None, {}) as store:
+        with pytest.raises(InputError) if fails else contextlib.nullcontext():
+            Workers(store, 2).run(tasks(), lambda share: None, Task([], rehearse, 0))
+        assert len(store.present(list("012345678"))) == (0 if fails else 9)
 
 
 def test_a_scheduler_that_does_not_answer_gets_a_message(commands, monkeypatch):

@@ -175,6 +175,17 @@ def test_the_controls_are_what_their_names_say():
     )
 
 
+def test_a_strategys_controls_are_the_ledgers_in_the_same_order():
+    class Plain(VoteStrategy):
+        pass
+
+    options = {"vary": {"schedule": "cosine"}, "seeds": 2, "jobs": 1}
+    ledger, broker = (whole_sweep(BARS[:90], quick(), kind, **options).controls for kind in (None, Plain))
+    assert ledger["control"].tolist()[-2:] == ["ridge", "fixed at cosine's mean rate"]
+    shown = ["control", "against", "net_profit", "trades", "difference"]
+    pd.testing.assert_frame_equal(broker[shown], ledger[shown], atol=1e-4)
+
+
 def test_a_control_that_cannot_run_is_left_out_with_a_note():
     class ByGenerator(VoteStrategy):
         vote = property(lambda self: float(np.nan_to_num(2 * self.data.generator[-1] - 100)))
