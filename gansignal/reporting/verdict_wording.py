@@ -181,7 +181,7 @@ def _clearest_gap(differences: Differences, unit: str) -> str:
 
 
 def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
-    name = edge.trial + (f" on {edge.market}" if edge.market else "")
+    name = _claim(edge)
     subject = f"The strongest case, {name}," if verdict.trials > 1 or edge.market else f"The setting {name}"
     made = f"{subject} made {signed_percent(edge.return_pct)}"
     count = (verdict.trials + verdict.tried_elsewhere) * (verdict.markets if edge.market else 1)
@@ -208,11 +208,15 @@ def _edge(edge: Edge, verdict: Verdict, held_out: bool) -> str:
     return f"{opening} {reason}." + f" {advice}" * (not said_already)
 
 
+def _claim(edge: Edge) -> str:
+    return edge.trial + (f" on {edge.market}" if edge.market else "")
+
+
 def _edge_figures(edge: Edge, verdict: Verdict) -> str:
     if edge.deflated_sharpe is None:
         return ""
     said = [
-        f"The timing of {edge.trial}, which is its return less that of holding its mean position, was "
+        f"The timing of {_claim(edge)}, which is its return less that of holding its mean position, was "
         f"{points(edge.timing_pct.estimate)}% "
         f"(95% interval {edge.timing_pct}, {_p_text(edge.timing_p_value)})."
     ]

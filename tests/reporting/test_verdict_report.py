@@ -102,6 +102,13 @@ def test_a_few_failures_come_first_and_the_rest_are_still_judged():
     assert answers[EDGE].startswith("Yes")
 
 
+def test_the_figures_of_a_single_market_name_it():
+    changes = np.array([CHANGES, walk(1)])
+    sentences = verdict_report.record(verdict_on([coins(0, 255), np.sign(changes[1])], changes))["sentences"]
+    assert "The timing of trial 0, " in sentences[1]
+    assert "The timing of trial 0 on market 1, " in sentences[2]
+
+
 def test_too_few_bars_are_not_judged():
     assert "too short" in answers_on(coins(0, 3, 20), CHANGES[:20])[BAD_NEWS]
 
