@@ -69,6 +69,7 @@ def test_a_bad_row_is_named_with_its_line(row, says, position, tmp_path):
         ([HEADER, "2023-01-02,,,,"], "holds no prices"),
         ([HEADER], "line 1: there are no prices below"),
         ([""], "holds no table"),
+        (["2023-01-02" + ",1" * 2000], "more than 2,000 columns"),
     ],
 )
 def test_what_is_unclear_is_never_guessed(rows, says, tmp_path):

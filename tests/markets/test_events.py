@@ -57,6 +57,11 @@ def test_a_dividend_is_counted_once_and_rounding_is_none(columns, tolerance):
     assert prices.notes[0].startswith("Returns count 1 dividend:")
 
 
+def test_a_dividend_may_name_its_currency():
+    prices = read(quoted(AFTER_DIVIDEND).assign(Dividend=event(f"{DIVIDEND} USD", "")))
+    assert_close(prices.bars, TRUE * AFTER_DIVIDEND)
+
+
 def test_yfinances_table_without_adj_close_has_its_dividends_already():
     assert_same(read(TRUE.assign(**{"Dividends": event(DIVIDEND), "Stock Splits": 0})).bars, TRUE)
 

@@ -42,7 +42,10 @@ def test_each_shape_gives_the_bars_and_is_not_modified(shape):
     assert not SHAPES[shape].attrs
 
 
-@pytest.mark.parametrize("closes", [BARS["Close"], BARS[["Close"]], BARS["Close"].to_frame("EURJPY")])
+@pytest.mark.parametrize(
+    "closes",
+    [BARS["Close"], BARS[["Close"]], BARS["Close"].to_frame("EURJPY"), BARS.apply(lambda _: BARS["Close"])],
+)
 def test_closes_alone(closes):
     prices = read(closes)
     assert prices.close_only
@@ -79,6 +82,7 @@ def test_loaded_prices_are_not_repaired_again(volume, tmp_path):
         (as_yfinance(A=BARS, B=BARS), r"several symbols \(A, B\)"),
         (BARS[:0], "holds no prices"),
         ([1.0, 2.0], "not list"),
+        ({}, "dict of prices is empty"),
     ],
 )
 def test_bad_frames(frame, says):

@@ -3,6 +3,7 @@ import pytest
 
 from gansignal import Settings
 from gansignal.errors import InputError
+from gansignal.markets import selection
 from gansignal.markets.opening import open_markets
 from tests.markets.samples import assert_same, lines, read, save, sound_bars
 
@@ -69,6 +70,13 @@ def test_na_on_a_row_without_prices_is_no_ticker(tmp_path):
 def test_a_missing_symbol_is_answered_with_those_that_are_there():
     with pytest.raises(InputError, match=r"no symbol 'ZZZ'.*AAA, BRK-B, C"):
         opened(LONG, symbol="ZZZ")
+
+
+def test_too_many_symbols_are_refused(monkeypatch):
+    monkeypatch.setattr(selection, "MAX_MARKETS", 2)
+    with pytest.raises(InputError, match="3 symbols, and the limit is 2"):
+        opened(LONG)
+    assert list(opened(LONG, symbol="AAA,C")) == ["AAA", "C"]
 
 
 def test_a_dict_keeps_its_keys():

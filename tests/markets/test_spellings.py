@@ -80,6 +80,7 @@ VENDORS = {
         str,
     ),
     "unix and date": (HOURLY, "unix,date,symbol,open,high,low,close", "{u},{t},BTC/USD,{o},{h},{l},{c}", str),
+    "stamps twice": (HOURLY, "date,timestamp,open,high,low,close", "{t},{u},{o},{h},{l},{c}", str),
     "empty time column": (DAILY, "Date,Time,Open,High,Low,Close", "{t:%F},,{o},{h},{l},{c}", str),
     "pandas index": (DAILY, ",open,high,low,close", "{t:%F},{o},{h},{l},{c}", str),
     "quantmod": (DAILY, "Index,A.Open,A.High,A.Low,A.Close", "{t:%F},{o},{h},{l},{c}", str),
