@@ -38,7 +38,12 @@ def inline(function: Function) -> Function:
 
 def shared(function: Function) -> Function:
     """Like `inline`, for a function too large to be copied to every place that calls it."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(forceinline=False, **_OPTIONS)(function)  # or it inherits its caller's choice
+
+
+def expanded(function: Function) -> Function:
+    """Like `inline`, for a function that returns room on the stack: its text becomes part of its caller's."""
+    return register_jitable(inline="always", **_OPTIONS)(function)
 
 
 @functools.cache
