@@ -18,7 +18,8 @@ from gansignal.learning.vectors import Vectors
 STATE_PARTS = 4
 HUGE = 100  # a mean size of weight past which a training has diverged; sound ones stay near 1
 
-inline(optimizers.unbias)
+inline(optimizers.correction)
+inline(optimizers.unbias_at)
 inline(optimizers.moments)
 
 
@@ -38,7 +39,7 @@ class Step(NamedTuple):
     size: int  # the network's parameters
     rate: Lanes
     decay: Lanes
-    updates: int  # how many it has had, this one included
+    unbias: optimizers.Unbias
 
 
 def _with_rule(
@@ -50,7 +51,7 @@ def _with_rule(
 
     def move(step: Step, parameter: Vectors, gradient: Lanes) -> None:
         first, second = parameter + 2 * step.size, parameter + 3 * step.size
-        direction, first[0], second[0] = rule(gradient, first[0], second[0], step.updates)
+        direction, first[0], second[0] = rule(gradient, first[0], second[0], step.unbias)
         parameter[0] = fma(-step.rate, direction, parameter[0])
 
     def on_batch(step: Step, state: Vectors, mask: np.ndarray) -> None:
@@ -83,7 +84,7 @@ def _with_rule(
     for function in (move, on_batch, on_sample):
         function.__qualname__ = f"{function.__name__}_{rule.__name__}"
     inline(move)
-    return shared(on_batch), shared(on_sample)
+    return inline(on_batch), inline(on_sample)
 
 
 @inline
@@ -91,9 +92,21 @@ def _no_rule(step: Step, *_: Any) -> None:
     pass
 
 
-descend: Callable[..., None] = _no_rule
-"""Update a network by the gradient summed in its state, and clear that. `mask` is 1 where decay applies."""
-descend_layer: Callable[..., None] = _no_rule
-"""Update a layer by one sample's gradient. The products then fill the waits for the rule's root."""
+_on_batch: Callable[..., None] = _no_rule
+_on_sample: Callable[..., None] = _no_rule
 for _index, _optimizer in enumerate(optimizers.OPTIMIZERS.values()):
-    descend, descend_layer = _with_rule(_index, _optimizer.rule, (descend, descend_layer))
+    _on_batch, _on_sample = _with_rule(_index, _optimizer.rule, (_on_batch, _on_sample))
+
+
+@shared
+def descend(step: Step, state: Vectors, mask: np.ndarray) -> None:
+    """Update a network by the gradient summed in its state, and clear that. `mask` is 1 at the weights."""
+    _on_batch(step, state, mask)
+
+
+@shared
+def descend_layer(
+    step: Step, layer: Vectors, errors: Vectors, units: int, inputs: Vectors, input_count: int, biased: int
+) -> None:
+    """Update a layer by one sample's gradient. The products then fill the waits for the rule's root."""
+    _on_sample(step, layer, errors, units, inputs, input_count, biased)

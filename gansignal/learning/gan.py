@@ -1,5 +1,6 @@
-"""Trains GANs through some bars, a block to a thread, and returns what they said at each."""
+"""Trains GANs through some bars, a block to a thread, and returns what each, or each ensemble, said."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,11 +12,14 @@ from gansignal.learning.gan_block import READINGS, GanBlock, gan_block
 from gansignal.learning.gan_kernel import advance
 from gansignal.learning.processor import NARROW, WIDE
 from gansignal.learning.samples import TrainingData
-from gansignal.learning.training import GanState, Training
+from gansignal.learning.training import GanState, Training, first_state
 from gansignal.learning.vectors import aligned_zeros, out_of_lanes
 from gansignal.parallel import Tick, core_count, ignore, on_threads, part_of
 
 _WORK_PER_CALL = 10_000_000  # weights x samples; some hundredths of a second, so that Ctrl-C is heard
+_OUTPUTS_AT_ONCE = 500_000  # trainings x bars; only the ensembles' means are kept beyond that
+
+Ensemble = tuple[Training, ...]
 
 
 class Outputs(NamedTuple):
@@ -75,10 +79,9 @@ def _train_block(
 
     huge = ~(readings.pop("weight_size") < HUGE * 2 * len(block.settings.weight_mask))
     diverged = np.logical_or.accumulate(huge, axis=1) | state.diverged[:, None]
+    untrained, silent = data.windows[bars] == 0, ~data.observations.may_vote[bars]
     for name, values in readings.items():
-        values[:, data.windows[bars] == 0 if name.endswith("loss") else ~data.observations.may_vote[bars]] = (
-            np.nan
-        )
+        values[:, untrained if name.endswith("loss") else silent] = np.nan
     return Outputs(**readings, diverged=diverged), GanState(
         generator=out_of_lanes(block.state.generator, count),
         discriminator=out_of_lanes(block.state.discriminator, count),
@@ -94,7 +97,8 @@ def _advance(block: GanBlock, first_step: int, windows: np.ndarray, tick: Tick) 
     variant = (
         block.width,
         settings.direct,
-        block.scratch.network_size,
+        settings.turns,
+        block.scratch.inputs_size,
         settings.shape.gain,
         settings.shape.biased,
     )
@@ -109,3 +113,51 @@ def _advance(block: GanBlock, first_step: int, windows: np.ndarray, tick: Tick) 
         compiled(block, first_step + begin, part)
         tick(len(part) / len(readings))
     return readings
+
+
+class Checkpoint(NamedTuple):
+    outputs: Outputs  # of (ensembles, bars), up to the last bar that was trained
+    state: GanState  # of each different training
+
+    @property
+    def steps(self) -> int:
+        return int(self.state.steps[0])
+
+
+def train_ensembles(
+    data: TrainingData,
+    ensembles: Sequence[Ensemble],
+    earlier: Checkpoint | None = None,
+    tick: Tick = ignore,
+    jobs: int | None = None,
+) -> Checkpoint:
+    """Train ensembles that share a recipe up to the last bar, and add their outputs to `earlier`'s."""
+    trainings = different_trainings(ensembles)
+    places = {training: place for place, training in enumerate(trainings)}
+    members = [[places[training] for training in ensemble] for ensemble in ensembles]
+    parts, state = ([earlier.outputs], earlier.state) if earlier else ([], first_state(trainings))
+    remaining = len(data.observations.moves) - data.first_bar - int(state.steps[0])
+    stretch = max(1, _OUTPUTS_AT_ONCE // len(trainings))
+    for done in range(0, remaining, stretch):
+        bar_count = min(stretch, remaining - done)
+        outputs, state = train(data, trainings, state, bar_count, part_of(tick, bar_count / remaining), jobs)
+        parts.append(_means(outputs, members))
+    return Checkpoint(joined(parts, axis=1), state)
+
+
+def different_trainings(ensembles: Sequence[Ensemble]) -> list[Training]:
+    return list(dict.fromkeys(training for ensemble in ensembles for training in ensemble))
+
+
+def _means(outputs: Outputs, members: Sequence[Sequence[int]]) -> Outputs:
+    """Each ensemble's mean over the rows of its members. It has diverged once any of them has."""
+    sizes = np.array([[len(rows)] for rows in members])
+    nth_members = np.array(list(itertools.zip_longest(*members, fillvalue=-1)))
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        padded = np.concatenate([values, np.zeros_like(values[:1])])  # row -1, for the smaller ensembles
+        # This adds in one order, where NumPy's mean picks its order by the number of bars.
+        return (sum(padded[rows].astype(float) for rows in nth_members) / sizes).astype(values.dtype)
+
+    with np.errstate(invalid="ignore"):  # a diverged member has infinities
+        return Outputs(*map(mean, outputs))

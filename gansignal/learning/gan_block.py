@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gansignal.compiler import inline
+from gansignal.compiler import expanded
 from gansignal.learning.descent import optimizer_index
 from gansignal.learning.fixed import Fixed
-from gansignal.learning.network import Network, Shape, network, scratch_size
+from gansignal.learning.network import Network, Shape, activations_size, network
 from gansignal.learning.processor import block_width
 from gansignal.learning.samples import TrainingData
 from gansignal.learning.training import GanState, Training, network_mask
-from gansignal.learning.vectors import Vectors, aligned_zeros, in_lanes, vectors_of
+from gansignal.learning.vectors import aligned_zeros, in_lanes, local_vectors, vectors_of
 from gansignal.settings.model import MAX_FEATURES, MAX_HIDDEN, MAX_LAGS, ModelSettings
 
 GENERATOR, DISCRIMINATOR = 0, 1
-_MOST_SCRATCH = scratch_size(MAX_LAGS + MAX_FEATURES, MAX_HIDDEN)
 
 # What each bar records.
 READINGS = ("logit", "realism", "lean", "unseen", "generator_loss", "discriminator_loss", "weight_size")
@@ -37,7 +36,9 @@ WITHOUT_MIRROR = LossWeights(real=1.0, generated=1.0, mirrored=0.0)
 
 class LaneSettings(NamedTuple):
     direct: Fixed  # 1 for SGD on single samples, which goes straight into the weights
-    shape: Shape  # the usual sizes are Fixed, and so unrolled; one more kernel serves all others
+    turns: Fixed  # the discriminator's updates on each batch
+    pending: tuple[Fixed, ...]  # how many of them are pending before each; none unless they are direct
+    shape: Shape  # the usual count of inputs is Fixed, and so unrolled; one more kernel serves all others
     weight_mask: np.ndarray
     epoch_samples: int
     batch_size: int
@@ -57,7 +58,8 @@ class LaneState(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    network_size: Fixed  # how many vectors a network's activations take on the stack
+    inputs_size: Fixed  # the vectors that a network's `inputs` take on the stack
+    activations_size: Fixed  # and those of the generator's activations, with the discriminator's at each turn
     coins: np.ndarray
     forecasts: np.ndarray  # by sample of a batch
     errors: np.ndarray  # the generator's, likewise
@@ -73,12 +75,16 @@ class GanBlock(NamedTuple):
 
 def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState) -> GanBlock:
     recipe, width = trainings[0].recipe, block_width(len(trainings))
-    sizes = recipe.input_count, recipe.hidden
-    usual = sizes == (ModelSettings.lags, ModelSettings.hidden)
-    input_count, units = map(Fixed if usual else int, sizes)
+    usual, turns = recipe.input_count == ModelSettings.lags, 3 if recipe.mirrored_fakes else 2
+    direct = recipe.optimizer == "sgd" and recipe.batch_size == 1
+    input_count, context_count = map(Fixed if usual else int, (recipe.input_count, recipe.input_count - 1))
     settings = LaneSettings(
-        direct=Fixed(recipe.optimizer == "sgd" and recipe.batch_size == 1),
-        shape=Shape(input_count, units, gain=Fixed(recipe.gain), biased=Fixed(recipe.biased)),
+        direct=Fixed(direct),
+        turns=Fixed(turns),
+        pending=tuple(Fixed(turn * direct) for turn in range(3)),
+        shape=Shape(
+            input_count, context_count, recipe.hidden, gain=Fixed(recipe.gain), biased=Fixed(recipe.biased)
+        ),
         weight_mask=network_mask(recipe),
         epoch_samples=recipe.epoch_samples,
         batch_size=recipe.batch_size,
@@ -96,7 +102,8 @@ def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState
         updates=state.updates[0].copy(),
     )
     scratch = Scratch(
-        network_size=Fixed(scratch_size(*sizes) if usual else _MOST_SCRATCH),
+        inputs_size=Fixed(input_count if usual else MAX_LAGS + MAX_FEATURES),
+        activations_size=Fixed((1 + turns) * activations_size(MAX_HIDDEN)),
         coins=aligned_zeros(width),
         forecasts=aligned_zeros(recipe.batch_size, width),
         errors=aligned_zeros(recipe.batch_size, width),
@@ -104,10 +111,20 @@ def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState
     return GanBlock(Fixed(width), settings, data, lane_state, scratch)
 
 
-@inline
-def networks(block: GanBlock, scratch: Vectors, other_scratch: Vectors) -> tuple[Network, Network]:
-    """The generator and the discriminator, inside a kernel."""
+@expanded
+def networks(block: GanBlock) -> tuple[Network, Network]:
+    """The generator and the discriminator, on the caller's stack.
+
+    There the compiler knows that nothing else overlaps them, so long as they go to no `shared` function.
+    """
+    shape, scratch, width = block.settings.shape, block.scratch, block.width
+    inputs, other_inputs = (
+        local_vectors(scratch.inputs_size, width),
+        local_vectors(scratch.inputs_size, width),
+    )
+    activations = local_vectors(scratch.activations_size, width)
+    other_activations = activations + activations_size(shape.units)
     return (
-        network(block.settings.shape, vectors_of(block.state.generator, block.width), scratch),
-        network(block.settings.shape, vectors_of(block.state.discriminator, block.width), other_scratch),
+        network(shape, vectors_of(block.state.generator, width), inputs, activations),
+        network(shape, vectors_of(block.state.discriminator, width), other_inputs, other_activations),
     )

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gansignal.compiler import inline
+from gansignal.compiler import inline, shared
 from gansignal.learning import coins
 from gansignal.learning.activations import logistic, softplus
 from gansignal.learning.descent import Step, descend
@@ -13,26 +13,45 @@ from gansignal.learning.gan_block import (
     DISCRIMINATOR_LOSS,
     GENERATOR,
     GENERATOR_LOSS,
+    LEAN,
+    LOGIT,
     READINGS,
+    REALISM,
+    UNSEEN,
+    WEIGHT_SIZE,
     GanBlock,
     networks,
 )
-from gansignal.learning.gan_readings import take_readings
 from gansignal.learning.lanes import Lanes, fma, if_positive
 from gansignal.learning.network import (
     Network,
     backward,
-    candidate_slope,
     descend_on_sample,
+    first_input_share,
     forward,
     set_candidate,
     set_context,
     set_inputs,
 )
+from gansignal.learning.pending import (
+    Pending,
+    add_pending,
+    apply_pending,
+    candidate_slope,
+    forward_with_pending,
+)
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.renewal import renew
 from gansignal.learning.samples import NOTHING
 from gansignal.learning.vectors import Vectors, local_vectors, vectors_of
+from gansignal.optimizers import unbias_at
+
+PROBE = 0.6  # the size of a typical move, at which the discriminator is asked up or down
+
+
+class Batch(NamedTuple):
+    first: int  # its place among the epoch's samples
+    size: int
 
 
 class Epoch(NamedTuple):
@@ -50,10 +69,7 @@ class Epoch(NamedTuple):
 def advance(block: GanBlock, first_step: int, readings_by_bar: np.ndarray) -> None:
     """Train through one bar for each entry of `readings_by_bar`, and fill it."""
     float_mode = swap_float_mode(FLUSH_DENORMALS)
-    size = block.scratch.network_size
-    generator, discriminator = networks(
-        block, local_vectors(size, block.width), local_vectors(size, block.width)
-    )
+    generator, discriminator = networks(block)
     rates, epochs = vectors_of(block.settings.rates, block.width), len(block.settings.rates)
 
     for step in range(first_step, first_step + len(readings_by_bar)):
@@ -69,34 +85,34 @@ def advance(block: GanBlock, first_step: int, readings_by_bar: np.ndarray) -> No
             last = number == epochs - 1
             epoch = Epoch(step, number, window, samples, offset, drift, rates[number], last, readings)
             _train_epoch(block, generator, discriminator, epoch)
-        take_readings(block, bar, readings)
+        _take_readings(block, bar, readings)
     swap_float_mode(float_mode)
 
 
 @inline
 def _train_epoch(block: GanBlock, generator: Network, discriminator: Network, epoch: Epoch) -> None:
-    """A batch's mirrored update waits until the next batch's forecast has begun.
-
-    Neither needs the other, so the result is the same, and the processor can overlap the two.
-    """
-    fractions, zero = vectors_of(block.scratch.coins, block.width), 0.0 * epoch.rate
-    size = 1 if block.settings.direct > 0 else block.settings.batch_size
-    batches, count = (epoch.samples + size - 1) // size, size
-    for batch in range(batches + 1):
-        first, last_count = batch * size, count
-        count = 1 if block.settings.direct > 0 else min(size, epoch.samples - first)
-        if batch < batches:
-            _forecast(block, generator, epoch, first, count)
-        if batch > 0 and block.settings.loss_weights.mirrored:
-            _train_discriminator(block, discriminator, epoch, first - size, last_count, zero, True)
-        if batch < batches:
-            if batch % coins.TOSSES_PER_DRAW == 0:
-                coins.draw(block.settings.seeds, epoch.step, epoch.number, batch, block.scratch.coins)
-            generated, fractions[0] = coins.toss(fractions[0])
-            for _ in range(2):
-                _train_discriminator(block, discriminator, epoch, first, count, generated, False)
-                generated = 1.0 - generated
-            _train_generator(block, generator, epoch, first, count)
+    settings, fractions = block.settings, vectors_of(block.scratch.coins, block.width)
+    candidates = local_vectors(settings.turns, block.width)
+    errors = local_vectors(settings.turns, block.width)
+    keep = _left_by_decay(block, DISCRIMINATOR, epoch.rate)
+    first = Pending(settings.pending[0], candidates, errors, keep)
+    second = Pending(settings.pending[1], candidates, errors, keep)
+    third = Pending(settings.pending[2], candidates, errors, keep)
+    size = 1 if settings.direct > 0 else settings.batch_size
+    for number in range((epoch.samples + size - 1) // size):
+        batch = Batch(number * size, 1 if settings.direct > 0 else min(size, epoch.samples - number * size))
+        if number % coins.TOSSES_PER_DRAW == 0:
+            coins.draw(settings.seeds, epoch.step, epoch.number, number, block.scratch.coins)
+        generated, fractions[0] = coins.toss(fractions[0])
+        _forecast(block, generator, epoch, batch)
+        # Each turn is written out, since its count of pending updates is Fixed.
+        _train_discriminator(block, discriminator, epoch, batch, first, generated, False)
+        _train_discriminator(block, discriminator, epoch, batch, second, 1.0 - generated, False)
+        if settings.turns > 2:
+            _train_discriminator(block, discriminator, epoch, batch, third, 0.0 * generated, True)
+        _train_generator(block, generator, epoch, batch)
+        if settings.direct > 0:
+            apply_pending(discriminator, Pending(settings.turns, candidates, errors, keep))
 
 
 @inline
@@ -108,21 +124,26 @@ def _sample(block: GanBlock, epoch: Epoch, place: int) -> tuple[Any, np.float32]
 
 
 @inline
-def _forecast(block: GanBlock, generator: Network, epoch: Epoch, first: int, count: int) -> None:
-    for i in range(count):
-        bar, move = _sample(block, epoch, first + i)
+def _forecast(block: GanBlock, generator: Network, epoch: Epoch, batch: Batch) -> None:
+    for i in range(batch.size):
+        bar, move = _sample(block, epoch, batch.first + i)
         set_inputs(generator, block.data.observations.inputs, bar - 1)
         logit = forward(generator)
         vectors_of(block.scratch.forecasts, block.width)[i] = logistic(logit)
         if epoch.measured:
-            epoch.readings[GENERATOR_LOSS] += (
-                softplus(logit)[0] - logit * (0.5 + 0.5 * move)
-            ) / epoch.samples
+            loss = softplus(logit)[0] - logit * (0.5 + 0.5 * move)
+            epoch.readings[GENERATOR_LOSS] += loss / epoch.samples
 
 
 @inline
 def _train_discriminator(
-    block: GanBlock, net: Network, epoch: Epoch, first: int, count: int, generated: Lanes, mirrored: bool
+    block: GanBlock,
+    net: Network,
+    epoch: Epoch,
+    batch: Batch,
+    pending: Pending,
+    generated: Lanes,
+    mirrored: bool,
 ) -> None:
     """One update: on the generated move where `generated` is 1, else on the real or the mirrored one."""
     forecasts = vectors_of(block.scratch.forecasts, block.width)
@@ -130,48 +151,57 @@ def _train_discriminator(
     weights = block.settings.loss_weights
     fake = if_positive(generated, 1.0, 1.0 if mirrored else 0.0)
     weight = if_positive(generated, weights.generated, weights.mirrored if mirrored else weights.real)
-    for i in range(count):
-        bar, move = _sample(block, epoch, first + i)
+    for i in range(batch.size):
+        bar, move = _sample(block, epoch, batch.first + i)
         forecast = forecasts[i]
         set_context(net, block.data.observations.inputs, bar - 1)
         set_candidate(net, if_positive(generated, fma(2.0, forecast, -1.0), -move if mirrored else move))
-        logit = forward(net)
+        logit = forward_with_pending(net, pending)
         surprise, doubt = softplus(-logit)  # -ln d and 1 - d
         if not mirrored:
             error = surprise * (forecast - (0.5 + 0.5 * move))
             if block.settings.adversarial:
                 strength = vectors_of(block.settings.adversarial_weights, block.width)[0]
-                error -= strength * doubt * candidate_slope(net) * (2.0 * forecast * (1.0 - forecast))
+                by_logit = 2.0 * forecast * (1.0 - forecast)  # the candidate's slope, by G's logit
+                error -= strength * doubt * candidate_slope(net, pending) * by_logit
             errors[i] = if_positive(generated, error, errors[i])
         if epoch.measured:
             loss = fma(logit, fake, surprise) * weight
             epoch.readings[DISCRIMINATOR_LOSS] += loss / (2 * weights.real * epoch.samples)
-        _learn(block, net, DISCRIMINATOR, epoch.rate, fake - doubt, weight / count)
+        if block.settings.direct > 0:
+            add_pending(net, pending, (fake - doubt) * (weight * -epoch.rate))
+        else:
+            _learn(block, net, DISCRIMINATOR, epoch.rate, (fake - doubt) * (weight / batch.size))
     _update(block, net, DISCRIMINATOR, epoch.rate)
 
 
 @inline
-def _train_generator(block: GanBlock, net: Network, epoch: Epoch, first: int, count: int) -> None:
-    for i in range(count):
-        if count > 1:  # the network holds the activations of one sample only
-            bar, _ = _sample(block, epoch, first + i)
+def _train_generator(block: GanBlock, net: Network, epoch: Epoch, batch: Batch) -> None:
+    for i in range(batch.size):
+        if batch.size > 1:  # the network holds the activations of one sample only
+            bar, _ = _sample(block, epoch, batch.first + i)
             set_inputs(net, block.data.observations.inputs, bar - 1)
             forward(net)
         error = vectors_of(block.scratch.errors, block.width)[i]
-        _learn(block, net, GENERATOR, epoch.rate, error, 1.0 / count)
+        if block.settings.direct > 0:
+            backward(net, error * -epoch.rate, net.weights, _left_by_decay(block, GENERATOR, epoch.rate))
+        else:
+            _learn(block, net, GENERATOR, epoch.rate, error * (1.0 / batch.size))
     _update(block, net, GENERATOR, epoch.rate)
 
 
 @inline
-def _learn(block: GanBlock, net: Network, which: int, rate: Lanes, error: Lanes, weight: Lanes) -> None:
-    """A batch of one needs no sum of gradients, and is learned here and now."""
-    if block.settings.direct > 0:
-        decay = vectors_of(block.settings.decays, block.width)[which]
-        backward(net, error * (weight * -rate), net.weights, 1.0 - rate * decay)
-    elif block.settings.batch_size == 1:
-        descend_on_sample(net, error * weight, _next_step(block, which, rate))
+def _left_by_decay(block: GanBlock, which: int, rate: Lanes) -> Lanes:
+    return 1.0 - rate * vectors_of(block.settings.decays, block.width)[which]
+
+
+@inline
+def _learn(block: GanBlock, net: Network, which: int, rate: Lanes, error: Lanes) -> None:
+    """A batch of one needs no sum of gradients, and goes to the optimizer here and now."""
+    if block.settings.batch_size == 1:
+        descend_on_sample(net, error, _next_step(block, which, rate))
     else:
-        backward(net, error * weight, net.weights + len(block.settings.weight_mask), 1.0)
+        backward(net, error, net.weights + len(block.settings.weight_mask), 1.0)
 
 
 @inline
@@ -185,4 +215,24 @@ def _next_step(block: GanBlock, which: int, rate: Lanes) -> Step:
     settings, updates = block.settings, block.state.updates
     updates[which] += 1
     decay = vectors_of(settings.decays, block.width)[which]
-    return Step(settings.optimizer, len(settings.weight_mask), rate, decay, updates[which])
+    return Step(settings.optimizer, len(settings.weight_mask), rate, decay, unbias_at(updates[which]))
+
+
+@shared
+def _take_readings(block: GanBlock, bar: int, readings: Vectors) -> None:
+    """What the trained networks say at a bar's close."""
+    generator, discriminator = networks(block)
+    set_inputs(generator, block.data.observations.inputs, bar)
+    readings[LOGIT] = forward(generator)
+    readings[UNSEEN] = first_input_share(generator)
+    set_context(discriminator, block.data.observations.inputs, bar)
+    readings[REALISM] = _judge(discriminator, fma(2.0, logistic(readings[LOGIT]), -1.0))
+    readings[LEAN] = _judge(discriminator, PROBE) - _judge(discriminator, -PROBE)
+    for i in range(len(block.settings.weight_mask)):
+        readings[WEIGHT_SIZE] += abs(generator.weights[i]) + abs(discriminator.weights[i])
+
+
+@shared
+def _judge(discriminator: Network, candidate: Lanes) -> Lanes:
+    set_candidate(discriminator, candidate)
+    return forward(discriminator)

@@ -26,13 +26,21 @@ def layer_size(input_count: int, units: int) -> int:
 
 
 @inline
+def plus_products(total: Lanes, weights: Vectors, inputs: Vectors, count: int) -> Lanes:
+    for i in range(count):
+        total = fma(weights[i], inputs[i], total)
+    return total
+
+
+@inline
+def unit_sum(row: Vectors, inputs: Vectors, input_count: int) -> Lanes:
+    return plus_products(row[input_count], row, inputs, input_count)
+
+
+@inline
 def dense(layer: Vectors, inputs: Vectors, input_count: int, sums: Vectors, units: int) -> None:
     for unit in range(units):
-        weights = layer + layer_size(input_count, unit)
-        total = weights[input_count]
-        for i in range(input_count):
-            total = fma(weights[i], inputs[i], total)
-        sums[unit] = total
+        sums[unit] = unit_sum(layer + layer_size(input_count, unit), inputs, input_count)
 
 
 @inline
@@ -46,18 +54,25 @@ def pass_back(layer: Vectors, errors: Vectors, units: int, slopes: Vectors, inpu
 
 
 @inline
+def add_unit_gradient(
+    row: Vectors, keep: Lanes, error: Lanes, inputs: Vectors, input_count: int, biased: int
+) -> None:
+    """Add a unit's gradient to `row`, after scaling its weights by `keep`.
+
+    With a buffer as the row and `keep` 1, this sums a batch. With the unit itself, the error times
+    minus the rate, and `keep` 1 - rate x decay, it is a whole step of descent with no buffer.
+    """
+    for i in range(input_count):
+        row[i] = fma(error, inputs[i], keep * row[i])
+    if biased > 0:
+        row[input_count] = row[input_count] + error
+
+
+@inline
 def add_gradient(
     target: Vectors, keep: Lanes, errors: Vectors, units: int, inputs: Vectors, input_count: int, biased: int
 ) -> None:
-    """Add the layer's gradient to `target`, after scaling its weights by `keep`.
-
-    With a buffer as the target and `keep` 1, this sums a batch. With the layer itself, errors times
-    minus the rate, and `keep` 1 - rate x decay, it is a whole step of descent with no buffer.
-    """
     for unit in range(units):
-        row = target + layer_size(input_count, unit)
-        error = errors[unit]
-        for i in range(input_count):
-            row[i] = fma(error, inputs[i], keep * row[i])
-        if biased > 0:
-            row[input_count] = row[input_count] + error
+        add_unit_gradient(
+            target + layer_size(input_count, unit), keep, errors[unit], inputs, input_count, biased
+        )

@@ -12,6 +12,7 @@ from gansignal.learning.lanes import Lanes, fma, pool
 from gansignal.learning.layers import add_gradient, dense, layer_size, pass_back
 from gansignal.learning.processor import FLUSH_DENORMALS, swap_float_mode
 from gansignal.learning.vectors import Vectors, vectors_of
+from gansignal.optimizers import unbias_at
 from gansignal.settings.fit import ACTIVATIONS
 
 _RELU, _SOFTPLUS, _TANH = map(ACTIVATIONS.index, ("relu", "softplus", "tanh"))
@@ -56,7 +57,7 @@ def learn(
             for parameter in range(len(block.weight_mask) * block.pooled):
                 gradient[parameter] = pool(gradient[parameter])
             updates = epoch * ((len(order) + size - 1) // size) + batch + 1
-            step = Step(block.optimizer, len(block.weight_mask), zero + rate, zero, updates)
+            step = Step(block.optimizer, len(block.weight_mask), zero + rate, zero, unbias_at(updates))
             descend(step, state, block.weight_mask)
     swap_float_mode(float_mode)
 

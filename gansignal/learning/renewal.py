@@ -12,10 +12,9 @@ from gansignal.learning import coins
 from gansignal.learning.activations import softplus
 from gansignal.learning.gan_block import DISCRIMINATOR, GENERATOR, GanBlock, networks
 from gansignal.learning.lanes import Lanes, fma, if_positive
-from gansignal.learning.layers import layer_size
-from gansignal.learning.network import Network, output_layer, squared_weights
+from gansignal.learning.network import Network, output_layer, squared_weights, unit_weights
 from gansignal.learning.samples import DYING_DISCRIMINATOR
-from gansignal.learning.vectors import local_vectors, vectors_of
+from gansignal.learning.vectors import vectors_of
 
 # A unit's strength is the length of its input weights times the size of its output weight.
 WEAK = 0.5
@@ -24,9 +23,7 @@ DYING = 0.05  # a network with no stronger unit
 
 @shared
 def renew(block: GanBlock, step: int) -> None:
-    # The kernel's own networks are not passed in, or their scratch could no longer stay in registers.
-    scratch = local_vectors(block.scratch.network_size, block.width)
-    generator, discriminator = networks(block, scratch, scratch)
+    generator, discriminator = networks(block)
     rescue = block.data.renewals[block.data.first_bar + step] == DYING_DISCRIMINATOR
     if not rescue:
         _renew_network(block, generator, GENERATOR, step, rescue)
@@ -38,20 +35,24 @@ def _renew_network(block: GanBlock, net: Network, which: int, step: int, rescue:
     """A network without decay is left alone, and a rescue is only for one that is dying."""
     decay = vectors_of(block.settings.decays, block.width)[which]
     weakest, top = if_positive(decay, _unit_to_renew(net, rescue), -1.0), output_layer(net)
-    for unit in range(net.units):
-        chosen, weights = 0.5 - abs(weakest - unit), net.weights + layer_size(net.input_count, unit)
-        if net.biased > 0:  # the output's bias takes over what the unit said of inputs at zero
-            resting, _ = softplus(weights[net.input_count])
-            top[net.units] = if_positive(chosen, fma(top[unit], resting, top[net.units]), top[net.units])
+    for unit in range(net.shape.units):
+        chosen, weights = 0.5 - abs(weakest - unit), unit_weights(net, unit)
+        if net.shape.biased > 0:  # the output's bias takes over what the unit said of inputs at zero
+            resting, _ = softplus(weights[net.shape.input_count])
+            top[net.shape.units] = if_positive(
+                chosen, fma(top[unit], resting, top[net.shape.units]), top[net.shape.units]
+            )
         top[unit] = if_positive(chosen, 0.0, top[unit])
-        weights[net.input_count] = if_positive(chosen, 0.0, weights[net.input_count])
-        for i in range(net.input_count):
+        weights[net.shape.input_count] = if_positive(chosen, 0.0, weights[net.shape.input_count])
+        for i in range(net.shape.input_count):
             # No epoch has a negative number, so these draws are not those of any coin.
             coins.draw(block.settings.seeds, step, -1 - which, i, block.scratch.coins)
-            fresh = fma(2.0, vectors_of(block.scratch.coins, block.width)[0], -1.0) / (1.0 * net.gain)
+            fresh = fma(2.0, vectors_of(block.scratch.coins, block.width)[0], -1.0) / (1.0 * net.shape.gain)
             weights[i] = if_positive(chosen, fresh, weights[i])
         if rescue:  # a chance weight near zero would leave it as deaf to its candidate as it was
-            weights[net.input_count - 1] = if_positive(chosen, 1.0 / net.gain, weights[net.input_count - 1])
+            weights[net.shape.context_count] = if_positive(
+                chosen, 1.0 / net.shape.gain, weights[net.shape.context_count]
+            )
 
 
 @inline
@@ -60,7 +61,7 @@ def _unit_to_renew(net: Network, rescue: bool) -> Lanes:
     top = output_layer(net)
     zero = 0.0 * top[0]
     weakest, least, most = zero - 1.0, zero + WEAK, zero
-    for unit in range(net.units):
+    for unit in range(net.shape.units):
         strength = abs(top[unit]) * math.sqrt(squared_weights(net, unit, zero))
         weakest = if_positive(least - strength, unit, weakest)
         least, most = if_positive(least - strength, strength, least), max(most, strength)

@@ -9,8 +9,16 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
-from gansignal.learning.ensembles import Checkpoint, Ensemble, different_trainings, train_ensembles
-from gansignal.learning.gan import Outputs, Record, joined, sliced
+from gansignal.learning.gan import (
+    Checkpoint,
+    Ensemble,
+    Outputs,
+    Record,
+    different_trainings,
+    joined,
+    sliced,
+    train_ensembles,
+)
 from gansignal.learning.samples import training_data
 from gansignal.learning.training import GanState, Training
 from gansignal.markets.market import Market
@@ -26,7 +34,7 @@ from gansignal.signals.votes import Votes
 RIVALS = ("momentum", "average", "ridge")
 # Constants, not this processor's widths, so that every machine makes the same batches and estimates.
 _FREE_LANES, _LANES_IN_A_BATCH = 16, 32
-_SECONDS_A_WEIGHT = 3e-10  # for one step of one lane
+_SECONDS_A_WEIGHT = 2.4e-10  # for one step of one lane
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

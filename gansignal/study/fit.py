@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gansignal.learning.regression import lanes_for, train
-from gansignal.learning.regression_lanes import Split
+from gansignal.learning.regression import Split, lanes_for, train
 from gansignal.optimizers import OPTIMIZERS
 from gansignal.parallel import Tick, ignore, on_threads, part_of
 from gansignal.settings import FitSettings

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.learning.layers import parameter_count
-from gansignal.learning.regression_lanes import Split
+from gansignal.learning.regression import Split
 from gansignal.settings import FitSettings
 
 HELD_OUT = 0.3

@@ -9,7 +9,7 @@ from gansignal.learning import activations
 from gansignal.learning.descent import Step, descend, first_descent_state, optimizer_index
 from gansignal.learning.fixed import Fixed
 from gansignal.learning.vectors import aligned_zeros, in_lanes, vectors_of
-from gansignal.optimizers import OPTIMIZERS
+from gansignal.optimizers import OPTIMIZERS, unbias_at
 from tests.learning import oracle
 
 OPTAX = json.loads(Path(__file__).with_name("optax_steps.json").read_text())
@@ -19,7 +19,9 @@ WIDTH = Fixed(8)
 @numba.njit
 def step(optimizer, state, mask, rate, count, width):
     rates = vectors_of(rate, width)
-    descend(Step(optimizer, len(mask), rates[0], 0.0 * rates[0], count), vectors_of(state, width), mask)
+    descend(
+        Step(optimizer, len(mask), rates[0], 0.0 * rates[0], unbias_at(count)), vectors_of(state, width), mask
+    )
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)

@@ -41,6 +41,9 @@ def train(closes, first, all_settings):
         {"adversarial_weight": 0.5, "generator_decay": 0.05, "discriminator_decay": 0.02},
         {"lags": 3, "hidden": 11, "retrain_every": 2, "initial_weight": -0.2, "initial_bias": 0.3},
         {"lags": 1, "hidden": 1},
+        {"lr": 0.3, "discriminator_decay": 0.3, "adversarial_weight": 1},  # decay weighs on pending updates
+        {"lr": 0.3, "discriminator_decay": 0.3, "adversarial_weight": 1, "mirrored_fakes": False},
+        {"lr": 0.002, "hidden": 256, "weight_jitter": 0.1, "initial_weight": 0},
         {"batch_size": 8, "adversarial_weight": 0.3},
         {"batch_size": "full", "optimizer": "adam", "lr": 0.01},
         {"renew_every": 2},

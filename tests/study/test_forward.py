@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import gansignal.learning.ensembles
+import gansignal.learning.gan
 import gansignal.study.forward.state
 from gansignal import InputError, Settings, compute_votes, next_vote, run_backtest
 from gansignal.study.forward.log import opened_log
@@ -29,13 +29,13 @@ def run(count, settings=RULE, first=0, bars=BARS, minutes=10, **options):
 
 @pytest.fixture
 def trained_bars(monkeypatch):
-    counts, train = [], gansignal.learning.ensembles.train
+    counts, train = [], gansignal.learning.gan.train
 
     def counting(data, trainings, state, bar_count, *rest):
         counts.append(bar_count)
         return train(data, trainings, state, bar_count, *rest)
 
-    monkeypatch.setattr(gansignal.learning.ensembles, "train", counting)
+    monkeypatch.setattr(gansignal.learning.gan, "train", counting)
     return counts
 
 
