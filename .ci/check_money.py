@@ -10,7 +10,7 @@ from findings import Findings, report
 sys.path.insert(0, str(Path(__file__).parent.parent))  # for the tests' way to replay a trade
 
 from gansignal import Settings
-from gansignal.markets.opening import open_market
+from gansignal.markets.sources import open_market
 from gansignal.signals import cast_votes, signal_for
 from gansignal.study.scoring import buy_and_hold
 from gansignal.trading.ledger import settle

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gansignal import Settings
 from gansignal.markets.market import Market
-from gansignal.markets.opening import open_market
+from gansignal.markets.sources import open_market
 from gansignal.signals import Votes, cast_votes, signal_for
 
 

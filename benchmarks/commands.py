@@ -32,12 +32,12 @@ def starting(card: Scorecard, folder: Path) -> None:
         )
         card.at_most(f"{name}: seconds for --help or a usage error", slowest, 0.5)
     main_job = command("backtest", "--schedule", "cosine")
-    own, imports = fastest(
+    warm, imports = fastest(
         main_job, lambda: python("-c", "import numba, backtesting, matplotlib.pyplot"), rounds=10
     )
-    card.at_most(f"one schedule in {own:.2f} s, over {imports:.2f} s of imports", own / imports, 1.5)
+    card.at_most(f"one schedule in {warm:.2f} s, over {imports:.2f} s of imports", warm / imports, 1.5)
     cold = seconds(command("backtest", "--schedule", "cosine", NUMBA_CACHE_DIR=str(folder / "cache")))
-    card.at_most("seconds of compiling in a first run", cold - own, 20)
+    card.at_most("seconds of compiling in a first run", cold - warm, 20)
 
 
 def reporting(card: Scorecard, folder: Path) -> None:

@@ -10,7 +10,7 @@ from benchmarks.patterns import ENTRY_COST, entries, held
 from benchmarks.scorecard import Scorecard
 from gansignal import Settings
 from gansignal.markets.fixings import ECB
-from gansignal.markets.opening import open_market
+from gansignal.markets.sources import open_market
 from gansignal.signals.veto import DEAF_BARS, DEAF_LEAN
 
 SYMBOLS = ("USDJPY", "USDCHF", "GBPUSD", "USDCAD")

@@ -77,8 +77,8 @@ def trainer(optimizer: str, runs: int, steps: int) -> Callable[[], object]:
         forecast, verdicts = jax.nn.sigmoid(logit), []
         for candidate, label, weight in [(move, 1, 2.0), (2 * forecast - 1, 0, 0.2), (-move, 0, 1.8)]:
             shown = [*inputs[1:], candidate]
-            verdict, *own = activations(discriminator[0], shown)
-            discriminator = update(*discriminator, shown, *own, weight * (jax.nn.sigmoid(verdict) - label))
+            verdict, *judged = activations(discriminator[0], shown)
+            discriminator = update(*discriminator, shown, *judged, weight * (jax.nn.sigmoid(verdict) - label))
             verdicts.append(verdict)
         error = jax.nn.softplus(-verdicts[1]) * (forecast - (1 + move) / 2)
         return (update(*generator, inputs, *trace, error), discriminator), None

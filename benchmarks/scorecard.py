@@ -28,7 +28,7 @@ class Scorecard:
 def fastest(*works: Callable[[], object], rounds: int = 5) -> list[float]:
     """Each work's least seconds. They take turns, so that a slow spell of the machine falls on all alike."""
     times = [[seconds(work) for work in works] for _ in range(rounds)]
-    return [min(own) for own in zip(*times, strict=True)]
+    return [min(taken) for taken in zip(*times, strict=True)]
 
 
 def seconds(work: Callable[[], object]) -> float:

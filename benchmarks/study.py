@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from gansignal import Settings
-from gansignal.markets.opening import open_markets
-from gansignal.reporting import context, formats, sweep_tables, sweep_wording, verdict_report
+from gansignal.markets.sources import open_markets
+from gansignal.reporting import formats, market_notes, sweep_tables, sweep_wording, verdict_report
 from gansignal.reporting.formats import Column, Table
 from gansignal.reporting.terminal import progress
 from gansignal.schedules import SCHEDULES
 from gansignal.settings import SweepSettings
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 from gansignal.signals.gan import RIVALS
 from gansignal.study.sweep.axes import make_grid
 from gansignal.study.sweep.result import SweepResult
@@ -51,15 +51,15 @@ class Study:
         with progress() as stages:
             return sweep(self.markets, make_grid(self.settings, chosen), chosen, None, self.store, stages)
 
-    def rates(self, schedule: str | Own) -> tuple[float, ...]:
+    def rates(self, schedule: str | UsersObject) -> tuple[float, ...]:
         return dataclasses.replace(self.settings, schedule=schedule).rates
 
-    def level_twins(self) -> dict[str, Own]:
+    def level_twins(self) -> dict[str, UsersObject]:
         """For each schedule whose rate changes, a fixed rate at its mean."""
 
-        def twin(name: str) -> Own:
+        def twin(name: str) -> UsersObject:
             mean = statistics.fmean(self.rates(name))
-            return Own(lambda epoch, epochs, lr: mean, f"fixed at {name}'s mean")
+            return UsersObject(lambda epoch, epochs, lr: mean, f"fixed at {name}'s mean")
 
         return {name: twin(name) for name in SCHEDULES if len(set(self.rates(name))) > 1}
 
@@ -76,8 +76,8 @@ def section(title: str, result: SweepResult) -> str:
         f"## {title}",
         " ".join(
             [
-                f"{context.headline(result.markets)}: {result.grid.describe()}.",
-                *context.cost_notes(result.markets, result.grid.base),
+                f"{market_notes.headline(result.markets)}: {result.grid.describe()}.",
+                *market_notes.cost_notes(result.markets, result.grid.base),
             ]
         ),
         *sweep_wording.bad_news(result),
@@ -89,7 +89,7 @@ def section(title: str, result: SweepResult) -> str:
     return "\n\n".join(parts)
 
 
-def shapes(study: Study, twins: dict[str, Own]) -> pd.DataFrame:
+def shapes(study: Study, twins: dict[str, UsersObject]) -> pd.DataFrame:
     """Each schedule against its twin, allowing for the other such pairs."""
     rows = []
     for name, twin in twins.items():

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.scorecard import Scorecard, fastest, peak_megabytes, python, seconds
 from gansignal import Settings, compute_votes
 from gansignal.markets.market import Market
-from gansignal.markets.opening import open_market, open_markets
+from gansignal.markets.sources import open_market, open_markets
 from gansignal.parallel import core_count, ignore, on_threads
 from gansignal.settings import SweepSettings
 from gansignal.signals import cast_votes, signal_for

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.patterns import planted
-from gansignal.markets.history import bars_from_closes
+from gansignal.markets.prices import bars_from_closes
 
 HISTORY, YEAR = 600, 255
 DEVIATION, PIP = 0.005, 0.01  # prices start at 100, so a day moves about 50 pips

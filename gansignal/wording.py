@@ -16,6 +16,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def written(time: object) -> str:
+    """For a message: a day alone, or with its time."""
+    return str(time).removesuffix(" 00:00:00")
+
+
 def printable(name: str | os.PathLike[str]) -> str:
     """A file's name need not be UTF-8, but what we print and write must be."""
     return os.fspath(name).encode(errors="replace").decode()

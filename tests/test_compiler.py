@@ -7,7 +7,7 @@ from tests.made_up import ROOT
 TRADES = """
 import pandas as pd
 from gansignal import Settings
-from gansignal.markets.opening import open_market
+from gansignal.markets.sources import open_market
 from gansignal.trading.ledger import settle_one
 from gansignal.trading.terms import terms_for
 market = open_market(pd.Series([1.0, 1.1, 1.2], pd.bdate_range("2023-01-02", periods=3)), Settings())

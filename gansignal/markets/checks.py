@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gansignal.markets.calendar import DAY, MICROSECOND
-from gansignal.markets.history import OHLC
+from gansignal.markets.prices import OHLC
 from gansignal.tables.place import Place
 
 # Sources miss a bar's range by a few pips. At this many times its high or low, a decimal mark has slipped.
 FAR_OUTSIDE = 5
 
 
-class Period(NamedTuple):
+class PeriodBounds(NamedTuple):
     """The first and last day that a run trades. None sets no limit."""
 
     start: datetime.date | None
@@ -34,7 +34,7 @@ class Period(NamedTuple):
 class Audit:
     """Collects what the checks and repairs of one symbol's prices have to tell the user."""
 
-    def __init__(self, period: Period, place: Place) -> None:
+    def __init__(self, period: PeriodBounds, place: Place) -> None:
         self.period, self.place = period, place
         self.repairs: dict[str, int] = {}
         self.notes: list[str] = []

@@ -5,17 +5,17 @@ import dataclasses
 import pandas as pd
 
 from gansignal.markets import checks, events, jumps, repairs
-from gansignal.markets.checks import Audit, Period
+from gansignal.markets.checks import Audit, PeriodBounds
 from gansignal.markets.duplicates import in_time_order
 from gansignal.markets.frames import REPAIRED, restore_loaded
-from gansignal.markets.history import ASK, OHLC, Prices, Provenance, bars_from_closes, is_close_only
+from gansignal.markets.instruments import find_pair
+from gansignal.markets.prices import ASK, OHLC, Prices, Provenance, bars_from_closes, is_close_only
 from gansignal.markets.resampling import resample
 from gansignal.markets.rows import RawPrices, parse_rows
-from gansignal.markets.symbols import find_pair
 from gansignal.settings.data import DataSettings
 
 
-def clean(raw: RawPrices, settings: DataSettings, period: Period) -> Prices:
+def clean(raw: RawPrices, settings: DataSettings, period: PeriodBounds) -> Prices:
     """Each step takes and returns a table like `Rows.table`, which keeps the source's line numbers."""
     audit = Audit(period, raw.place)
     rows, is_as_loaded = restore_loaded(parse_rows(raw, settings.date_format, audit), raw.attrs)

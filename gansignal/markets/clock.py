@@ -21,11 +21,6 @@ def now() -> pd.Timestamp:
     return pd.Timestamp.now("UTC")
 
 
-def written(time: object) -> str:
-    """For a message: a day alone, or with its time."""
-    return str(time).removesuffix(" 00:00:00")
-
-
 @dataclasses.dataclass(frozen=True)
 class Clock:
     name: str

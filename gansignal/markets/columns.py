@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from gansignal.markets.history import OHLC
+from gansignal.markets.prices import OHLC
 from gansignal.tables.numbers import is_number, parse_number
 from gansignal.tables.times import looks_like_date, looks_like_time_of_day
 

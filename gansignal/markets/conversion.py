@@ -8,7 +8,7 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.markets.fixings import ECB, FED
-from gansignal.markets.symbols import Instrument, Pair
+from gansignal.markets.instruments import Instrument, Pair
 
 
 class Conversion(NamedTuple):

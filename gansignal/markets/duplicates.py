@@ -7,7 +7,7 @@ import pandas as pd
 
 from gansignal.markets.calendar import HOUR, MICROSECOND
 from gansignal.markets.checks import Audit
-from gansignal.markets.history import OHLC
+from gansignal.markets.prices import OHLC
 
 # Two rows of one time whose prices differ by less than this share are one bar, exported twice.
 _NEAR = 0.001

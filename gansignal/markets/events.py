@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gansignal.markets.checks import Audit, Period
-from gansignal.markets.history import scaled
+from gansignal.markets.checks import Audit, PeriodBounds
+from gansignal.markets.prices import scaled
 from gansignal.tables.numbers import decimals
 from gansignal.wording import counted
 
@@ -34,7 +34,7 @@ def adjust(table: pd.DataFrame, events: pd.DataFrame, audit: Audit) -> pd.DataFr
     return scaled(table, factors).assign(adjustment=factors)
 
 
-def notes(table: pd.DataFrame, period: Period) -> list[str]:
+def notes(table: pd.DataFrame, period: PeriodBounds) -> list[str]:
     if "adjustment" not in table:
         return []
     steps = np.log(table["adjustment"]).diff().abs()[period.holds(table["time"])]

@@ -9,7 +9,7 @@ import pandas as pd
 from gansignal.errors import InputError
 from gansignal.markets.columns import customary_labels, find_roles, key_columns, plain, price_roles
 from gansignal.markets.frames import read_frame
-from gansignal.markets.history import OHLC, Provenance
+from gansignal.markets.prices import OHLC, Provenance
 from gansignal.markets.rows import RawPrices
 from gansignal.settings.data import DataSettings
 from gansignal.tables.archives import TABLE_SUFFIXES

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.symbols import Pair, exact_pair
+from gansignal.markets.instruments import Pair, exact_pair
 
 # Of two currencies, the market quotes the earlier in units of the later.
 _PRECEDENCE = ("EUR", "GBP", "AUD", "NZD", "USD", "CAD", "CHF", "JPY")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.markets.columns import find_roles, key_columns
-from gansignal.markets.history import OHLC, Prices, Provenance
+from gansignal.markets.prices import OHLC, Prices, Provenance
 from gansignal.markets.rows import RawPrices, Rows
 from gansignal.tables.place import Place
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gansignal.markets.symbols import Instrument
+from gansignal.markets.instruments import Instrument
 
 POLICY_RATES = Path(__file__).with_name("policy_rates.csv")
 MARKUP_PCT = 1.0  # a year, that a broker takes off each side

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gansignal.markets.calendar import in_weekend
 from gansignal.markets.checks import FAR_OUTSIDE, Audit
-from gansignal.markets.symbols import find_pair
+from gansignal.markets.instruments import find_pair
 from gansignal.wording import counted, some_of
 
 # Moves are logs of ratios. "Times usual" is against the median move of the days or bars nearby.

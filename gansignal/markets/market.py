@@ -11,9 +11,9 @@ import pandas as pd
 from gansignal.errors import InputError
 from gansignal.markets.calendar import bars_per_year
 from gansignal.markets.conversion import Conversion, conversion_for
-from gansignal.markets.history import Prices
+from gansignal.markets.instruments import Instrument, instrument_of
+from gansignal.markets.prices import Prices
 from gansignal.markets.quotes import has_ask, quotes_of
-from gansignal.markets.symbols import Instrument, instrument_of
 
 COMMON_CURRENCY = "USD"
 

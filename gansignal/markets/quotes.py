@@ -7,9 +7,9 @@ import pandas as pd
 
 from gansignal.markets.calendar import DAY, median_gap, nights_before, trading_days
 from gansignal.markets.conversion import Conversion
-from gansignal.markets.history import ASK, OHLC, Prices
+from gansignal.markets.instruments import Instrument
 from gansignal.markets.interest import nightly_interest
-from gansignal.markets.symbols import Instrument
+from gansignal.markets.prices import ASK, OHLC, Prices
 
 # A spread is estimated from earlier bars alone.
 _EARLIER_BARS = 60

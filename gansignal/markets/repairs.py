@@ -7,7 +7,7 @@ import pandas as pd
 
 from gansignal.markets.calendar import DAY, HOUR, in_weekend
 from gansignal.markets.checks import Audit, lacks_open, outside_range
-from gansignal.markets.history import OHLC, scaled
+from gansignal.markets.prices import OHLC, scaled
 
 _RESCALED = "bars in another unit rescaled"
 _OTHER_UNIT = 50  # prices that are fewer times apart are in one unit

@@ -11,8 +11,8 @@ import pandas as pd
 from gansignal.errors import InputError
 from gansignal.markets.calendar import DAY, HOUR, bar_length, day_lead, in_weekend
 from gansignal.markets.checks import Audit
-from gansignal.markets.history import ASK, OHLC
 from gansignal.markets.hours import TradingHours
+from gansignal.markets.prices import ASK, OHLC
 from gansignal.wording import counted
 
 _UNITS = {

@@ -11,7 +11,7 @@ from gansignal.errors import InputError
 from gansignal.markets.checks import Audit
 from gansignal.markets.columns import plain, price_roles, why_not_bars
 from gansignal.markets.events import EVENT_COLUMNS
-from gansignal.markets.history import ASK, OHLC, Provenance
+from gansignal.markets.prices import ASK, OHLC, Provenance
 from gansignal.tables.numbers import decimals, number_flaws, numbers_if_all, to_numbers
 from gansignal.tables.place import Place, shown
 from gansignal.tables.times import parse_times

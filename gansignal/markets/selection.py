@@ -14,9 +14,9 @@ from gansignal.errors import InputError
 from gansignal.markets.columns import find_roles, plain, price_roles, split_label
 from gansignal.markets.files import read_price_file, stem
 from gansignal.markets.frames import read_frame
-from gansignal.markets.history import OHLC, Provenance
+from gansignal.markets.instruments import exact_pair, find_pair, symbol_key, tidy_symbol
+from gansignal.markets.prices import OHLC, Provenance
 from gansignal.markets.rows import RawPrices
-from gansignal.markets.symbols import exact_pair, find_pair, symbol_key, tidy_symbol
 from gansignal.settings.data import DataSettings
 from gansignal.tables.archives import is_table, unreadable
 from gansignal.tables.numbers import is_mostly_numbers, to_numbers

@@ -1,24 +1,27 @@
-"""From the settings, or the caller's own frames, to the prices of each symbol."""
+"""From the settings, or the caller's own frames, to the prices of each symbol and its market."""
 
 import dataclasses
 import datetime
 import os
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.checks import Audit, Period
+from gansignal.markets.checks import Audit, PeriodBounds
 from gansignal.markets.cleaning import clean, to_prices
 from gansignal.markets.clock import Clock
 from gansignal.markets.files import read_price_file
 from gansignal.markets.fixings import BUNDLED, ECB
 from gansignal.markets.frames import LOADED, REPAIRED, Loaded
-from gansignal.markets.history import Prices, Provenance
+from gansignal.markets.instruments import find_pair, symbol_key
+from gansignal.markets.market import Market, in_one_currency
+from gansignal.markets.prices import Prices, Provenance
 from gansignal.markets.resampling import parse_length
 from gansignal.markets.selection import MOST_NAMED, Frames, by_symbol, choose, in_files, in_frames
-from gansignal.markets.symbols import find_pair, symbol_key
 from gansignal.markets.yahoo import kept_download, yahoo_symbol
+from gansignal.settings import Settings
 from gansignal.settings.data import DataSettings
 from gansignal.settings.group import declared_fields, find_field
 from gansignal.tables.place import Place
@@ -48,7 +51,7 @@ def open_all_prices(
     return [clean(raw, settings, period) for raw in choose(list(available), wanted)]
 
 
-def period_of(source: str, settings: DataSettings, to_latest: bool) -> Period:
+def period_of(source: str, settings: DataSettings, to_latest: bool) -> PeriodBounds:
     """The ECB's rates and Yahoo's daily bars default to one year, and other prices to all that they have."""
     start, end = settings.start, settings.end
     # Yahoo keeps intraday bars for too short a time to reach the default year.
@@ -58,7 +61,7 @@ def period_of(source: str, settings: DataSettings, to_latest: bool) -> Period:
             start = DEFAULT_START
         if end is None and not to_latest and start and start <= DEFAULT_END:
             end = DEFAULT_END
-    return Period(start, end)
+    return PeriodBounds(start, end)
 
 
 def open_prices(settings: DataSettings, frames: Frames | None = None, *, to_latest: bool = False) -> Prices:
@@ -104,7 +107,7 @@ def _refuse_unusable_settings(settings: DataSettings, has_frames: bool) -> None:
         Clock.named(settings.timezone)
 
 
-def _open_bundled(source: str, symbol: str, settings: DataSettings, period: Period) -> Prices:
+def _open_bundled(source: str, symbol: str, settings: DataSettings, period: PeriodBounds) -> Prices:
     rates = BUNDLED[source]
     pair = rates.pair(symbol)
     provenance = Provenance(source=source, name=pair.symbol, origin=rates.credit, symbol=pair.symbol)
@@ -112,7 +115,7 @@ def _open_bundled(source: str, symbol: str, settings: DataSettings, period: Peri
     return to_prices(rates.closes(pair).to_frame("Close"), provenance, settings, audit)
 
 
-def _open_yahoo(symbol: str, settings: DataSettings, period: Period) -> Prices:
+def _open_yahoo(symbol: str, settings: DataSettings, period: PeriodBounds) -> Prices:
     ticker = yahoo_symbol(symbol)
     path = kept_download(ticker, settings.interval, settings.cache_dir, settings.refresh)
     origin = f"Prices from Yahoo Finance, kept in {printable(path)}."
@@ -126,3 +129,37 @@ def _open_yahoo(symbol: str, settings: DataSettings, period: Period) -> Prices:
         return prices
     note = "This download lacks dividends, so returns leave them out. --refresh fetches them."
     return dataclasses.replace(prices, notes=(*prices.notes, note))
+
+
+def open_markets(frames: Frames | None, settings: Settings, *, to_latest: bool = False) -> list[Market]:
+    """The caller's own prices, or else those that the settings name."""
+    return markets_of(open_all_prices(frames, settings, to_latest=to_latest), settings, to_latest=to_latest)
+
+
+def open_market(frame: Frames | None, settings: Settings, *, to_latest: bool = False) -> Market:
+    prices = open_prices(settings, frame, to_latest=to_latest)
+    return markets_of([prices], settings, to_latest=to_latest)[0]
+
+
+def markets_of(histories: list[Prices], settings: Settings, *, to_latest: bool = False) -> list[Market]:
+    """With `to_latest`, the period has no default end, and may be the latest bar alone."""
+    return in_one_currency(
+        [_in_period(prices, settings, to_latest) for prices in histories], settings.account
+    )
+
+
+def _in_period(prices: Prices, settings: Settings, to_latest: bool) -> Market:
+    start, end = period_of(prices.source, settings, to_latest)
+    times = prices.bars.index
+    days = times.to_numpy().astype("datetime64[D]")
+    first = int(days.searchsorted(np.datetime64(start))) if start else 0
+    stop = int(days.searchsorted(np.datetime64(end), side="right")) if end else len(times)
+    if to_latest and stop:
+        first = min(first, stop - 1)
+    elif stop - first < 2:
+        raise InputError(
+            f"The period from {start or 'the first bar'} to {end or 'the last bar'} "
+            f"{'has one bar only' if stop > first else 'is empty'}: {prices.name} runs from "
+            f"{times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}. Set --start and --end within that."
+        )
+    return Market(prices.until(stop), first)

@@ -11,8 +11,8 @@ import pandas as pd
 from gansignal.markets.calendar import DAY, HOUR, WEEK, day_lead
 from gansignal.markets.clock import METATRADER, Clock
 from gansignal.markets.fixings import BUNDLED
-from gansignal.markets.history import Prices
 from gansignal.markets.hours import TradingHours
+from gansignal.markets.prices import Prices
 
 _LONGEST_GRACE = HOUR
 _CLOCKS_DIFFER_BY = pd.Timedelta(minutes=5)  # a server's and this machine's, at the very most

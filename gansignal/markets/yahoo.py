@@ -10,8 +10,8 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.markets.checks import impossible_rows
-from gansignal.markets.history import OHLC
-from gansignal.markets.symbols import exact_pair
+from gansignal.markets.instruments import exact_pair
+from gansignal.markets.prices import OHLC
 from gansignal.wording import printable
 
 INTERVALS = {

@@ -12,8 +12,8 @@ import pandas as pd
 from gansignal.errors import InputError
 from gansignal.markets.hours import TradingHours
 from gansignal.markets.market import Market
-from gansignal.study.locking import replacing
 from gansignal.study.next_vote import NextVote, plain_symbols, vote_table
+from gansignal.study.safe_files import replacing
 
 if TYPE_CHECKING:
     from gansignal.study.outcomes import Run

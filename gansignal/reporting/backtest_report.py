@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gansignal.reporting import backtest_tables as tables
-from gansignal.reporting import charts, context, files, formats, repeating
+from gansignal.reporting import charts, files, formats, market_notes, repeating
 from gansignal.reporting.advisor_file import backtest_files
 from gansignal.reporting.formats import Table
 from gansignal.reporting.page import render
@@ -30,7 +30,7 @@ def default_folder(result: BacktestResult) -> Path:
 def terminal(result: BacktestResult) -> list[str | Table]:
     markets, best = result.markets, result.best
     return [
-        f"{context.headline(markets)}. {result.sentence}",
+        f"{market_notes.headline(markets)}. {result.sentence}",
         *findings.remarks(result),
         tables.results(result),
         *_worst_and_best_market(best),
@@ -49,11 +49,11 @@ def _worst_and_best_market(run: Run) -> list[str]:
 
 def _notes(result: BacktestResult) -> list[str]:
     """Where the best run's money went, and which costs and prices were used."""
-    money = context.money_line(result.best.figures, formats.currency(result.markets))
+    money = market_notes.money_line(result.best.figures, formats.currency(result.markets))
     return [
         f"{result.best.name}: {money}" if len(result.signals) > 1 else money,
-        *context.cost_notes(result.markets, result.settings),
-        *context.price_notes(result.markets),
+        *market_notes.cost_notes(result.markets, result.settings),
+        *market_notes.price_notes(result.markets),
     ]
 
 
@@ -114,7 +114,7 @@ def _page(result: BacktestResult) -> str:
     rates = {run.name: run.signal.rates for run in result.runs if run.signal.rates}
     return render(
         "backtest.html",
-        title=context.headline(markets),
+        title=market_notes.headline(markets),
         heading=result.heading,
         findings=findings.answer(result) + findings.remarks(result),
         best=best.name,

@@ -106,7 +106,7 @@ def trade_table(result: BacktestResult, run: Run, pattern: str) -> Table:
 
 
 def seed_table(result: BacktestResult) -> Table:
-    first, *others = result.settings.seeds_from_own(1 + len(result.best.other_seeds))
+    first, *others = result.settings.first_seeds(1 + len(result.best.other_seeds))
     returns = {
         run.name: 100 * pd.Series([run.figures["net_profit"], *run.other_seeds]) / result.settings.cash
         for run in result.runs

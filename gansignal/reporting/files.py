@@ -16,7 +16,7 @@ import tomli_w
 
 from gansignal.errors import InputError
 from gansignal.reporting.repeating import as_shown, for_config
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 from gansignal.study.sweep.store import FILE_NAME as STORE
 from gansignal.version import __version__
 from gansignal.wording import printable
@@ -100,7 +100,7 @@ def _encodable(value: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Own):
+    if isinstance(value, UsersObject):
         return str(value)
     if isinstance(value, pd.Timestamp):
         return value.isoformat()

@@ -11,11 +11,12 @@ from typing import Any
 
 from gansignal.markets.market import Market
 from gansignal.markets.sources import period_of
-from gansignal.settings import Settings, SignalSettings
+from gansignal.settings import Settings
 from gansignal.settings.config_file import ANCHOR, relative_to, with_paths
 from gansignal.settings.group import Group, declared_fields
 from gansignal.settings.inputs import INPUT_KINDS
-from gansignal.settings.own import Own
+from gansignal.settings.signal import unread_settings
+from gansignal.settings.users_object import UsersObject
 
 _STAND_INS = {"signal": "YOUR-SIGNAL.py", "schedule": "YOUR-SCHEDULE"}
 _INCIDENTAL = ("refresh", "jobs", "scheduler")  # they change how a result is reached, not what it is
@@ -38,7 +39,7 @@ def repeatable(settings: Group) -> dict[str, Any]:
 
 def applicable(values: dict[str, Any], reads: Collection[str]) -> dict[str, Any]:
     """Of the signals' settings, only those that this signal `reads`."""
-    ignored = declared_fields(SignalSettings).keys() - {"signal", *reads}
+    ignored = unread_settings(reads)
     return {name: value for name, value in values.items() if name not in ignored}
 
 
@@ -62,7 +63,7 @@ def _as_text(value: Any, name: str = "") -> Any:
         return {key: _as_text(item, key) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_as_text(item, name) for item in value]
-    return _STAND_INS[name] if isinstance(value, Own) else value
+    return _STAND_INS[name] if isinstance(value, UsersObject) else value
 
 
 def flag(name: str, value: Any) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gansignal.reporting import context, formats, verdict_report
+from gansignal.reporting import formats, market_notes, verdict_report
 from gansignal.reporting import sweep_commands as commands
 from gansignal.reporting import sweep_tables as tables
 from gansignal.reporting import sweep_wording as wording
@@ -48,7 +48,7 @@ def page(result: SweepResult) -> str:
     rows, columns = tables.ranked_rows(result, trials), tables.columns_for(result)
     return render(
         "sweep.html",
-        title=context.headline(result.period.markets),
+        title=market_notes.headline(result.period.markets),
         size=grid.describe(),
         bad_news=wording.bad_news(result),
         answers=wording.answers(result),
@@ -77,7 +77,7 @@ def _forward_section(result: SweepResult) -> dict[str, Any] | None:
     if not result.forward:
         return None
     return {
-        "period": context.headline(result.forward.period.markets),
+        "period": market_notes.headline(result.forward.period.markets),
         "table": tables.forward_table(result),
         "answers": verdict_report.answers(result.forward.verdict, held_out=True),
         "verdict": verdict_report.page_part(result.forward.verdict, held_out=True),

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from gansignal.reporting import context, files, verdict_report
+from gansignal.reporting import files, market_notes, verdict_report
 from gansignal.reporting import sweep_commands as commands
 from gansignal.reporting import sweep_tables as tables
 from gansignal.reporting import sweep_wording as wording
@@ -18,7 +18,7 @@ _IN_SUMMARY = 100  # rows of the ranking, or scenarios
 
 def terminal(result: SweepResult) -> list[str | Table]:
     """The answer first. The default sweep's fits 24 lines of 100 columns, and the page has the detail."""
-    headline = context.headline(result.period.markets)
+    headline = market_notes.headline(result.period.markets)
     if result.all_diverged:
         return [headline, *wording.bad_news(result)]
     parts: list[str | Table] = [headline, *_finding(result)]

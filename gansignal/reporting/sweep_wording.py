@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gansignal.reporting import context, formats, verdict_report, verdict_wording
+from gansignal.reporting import formats, market_notes, verdict_report, verdict_wording
 from gansignal.reporting.sweep_tables import money, outcome
 from gansignal.study.sweep.result import SweepResult
 from gansignal.wording import some_of
@@ -129,5 +129,5 @@ def walk_sentence(result: SweepResult) -> str:
 def notes(result: SweepResult) -> list[str]:
     """Of the prices, the costs, the signals and the strategy."""
     markets, grid = result.period.markets, result.grid
-    costs = context.cost_notes(markets, grid.settings(result.best), grid.axes)
-    return [*context.price_notes(markets), *costs, *result.notes]
+    costs = market_notes.cost_notes(markets, grid.settings(result.best), grid.axes)
+    return [*market_notes.price_notes(markets), *costs, *result.notes]

@@ -10,7 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from gansignal.markets.calendar import DAY
-from gansignal.reporting import advisor_file, context, files, formats, repeating
+from gansignal.reporting import advisor_file, files, formats, market_notes, repeating
 from gansignal.reporting.formats import Column, Table
 from gansignal.study import portfolio
 from gansignal.study.forward.record import ForwardRecord, Performance
@@ -63,10 +63,10 @@ class VoteReport:
             *(["", *_vote_lines(first)] if alone else []),
             *(_record_parts(self.record, first) if self.record else []),
             "",
-            f"{context.headline([first.market]) if alone else f'{len(markets)} markets'}, {signal}",
+            f"{market_notes.headline([first.market]) if alone else f'{len(markets)} markets'}, {signal}",
             *self._by_market(_clock_sentences),
-            *context.price_notes(markets),
-            *(context.cost_notes(markets, first.settings) if self.record else []),
+            *market_notes.price_notes(markets),
+            *(market_notes.cost_notes(markets, first.settings) if self.record else []),
             *([f"For the Expert Advisor: {written}"] if written else []),
         ]
 
@@ -119,7 +119,7 @@ class VoteReport:
         yield from self._by_market(_unfilled_entries)
 
     def _by_market(self, sentences_of: Callable[[NextVote], Iterable[str]]) -> list[str]:
-        return context.by_market({vote.market.prices.name: sentences_of(vote) for vote in self.votes})
+        return market_notes.by_market({vote.market.prices.name: sentences_of(vote) for vote in self.votes})
 
 
 def _vote_lines(vote: NextVote) -> list[str]:

@@ -87,5 +87,5 @@ class ModelSettings(ScheduleSettings):
     def rates(self) -> tuple[float, ...]:
         return self.rates_from(OPTIMIZERS[self.optimizer].gan_lr * INPUT_KINDS[self.inputs].lr_share)
 
-    def seeds_from_own(self, count: int) -> list[int]:
+    def first_seeds(self, count: int) -> list[int]:
         return [(self.seed + i) % (MAX_SEED + 1) for i in range(count)]

@@ -18,7 +18,7 @@ from gansignal.settings.declaration import (
     takes_several,
     valid_values,
 )
-from gansignal.settings.own import Own, is_own
+from gansignal.settings.users_object import UsersObject, is_users_object
 
 _TABLE_SUFFIXES = (".csv", ".txt", ".xlsx")
 
@@ -27,8 +27,8 @@ def checked(declared: Field[Any], given: Any) -> Any:
     """`given`, which may be text, as the setting's type and within its range."""
     if declared.type == Axes | None:
         return given if given is None else _axes(given)
-    if Own in get_args(declared.type) and not isinstance(given, str | os.PathLike | None):
-        return Own.of(given)
+    if UsersObject in get_args(declared.type) and not isinstance(given, str | os.PathLike | None):
+        return UsersObject.of(given)
     if takes_one_or_several(declared) and given is not None:
         names = tuple(_checked_as(str, declared, item) for item in _listed_names(given))
         if not names:
@@ -45,7 +45,7 @@ def listed(given: Any) -> list[Any]:
     """The items of a value, of a collection, or of text with commas."""
     if isinstance(given, str):
         return [item.strip() for item in given.split(",") if item.strip()]
-    if isinstance(given, Iterable) and not is_own(given):
+    if isinstance(given, Iterable) and not is_users_object(given):
         return [item for part in given for item in listed(part)]
     return [given]
 
@@ -84,7 +84,7 @@ def key_of(name: str) -> str:
 
 def _checked_as(kind: Any, declared: Field[Any], given: Any) -> Any:
     value = os.fspath(given) if isinstance(given, os.PathLike) else given
-    kind = str if Own in get_args(kind) else kind
+    kind = str if UsersObject in get_args(kind) else kind
     if isinstance(value, datetime.datetime):
         value = value.date()
     elif kind is str and type(value) is int and not declaration(declared).choices:  # a column named 2019

@@ -9,14 +9,14 @@ from gansignal.errors import InputError
 from gansignal.schedules import SCHEDULES
 from gansignal.settings.declaration import setting
 from gansignal.settings.group import Group
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleSettings(Group):
     title = "Learning rate"
 
-    schedule: str | Own = setting("fixed", "How the rate changes over the epochs.", choices=SCHEDULES)
+    schedule: str | UsersObject = setting("fixed", "How the rate changes over the epochs.", choices=SCHEDULES)
     epochs: int = setting(10, "Passes over the samples, at every bar.", least=1, most=1000)
     lr: float | None = setting(None, "The learning rate; the optimizer's own by default.", above=0, most=1e6)
     min_lr: float | None = setting(None, "The floor of cosines and cycles; lr / 100 by default.", least=0)
@@ -30,7 +30,7 @@ class ScheduleSettings(Group):
 
     def rates_from(self, default_lr: float) -> tuple[float, ...]:
         """The rate at each epoch."""
-        formula = self.schedule.value if isinstance(self.schedule, Own) else SCHEDULES[self.schedule]
+        formula = self.schedule.value if isinstance(self.schedule, UsersObject) else SCHEDULES[self.schedule]
         lr = self.lr or default_lr
         min_lr = lr / 100 if self.min_lr is None else self.min_lr
         known = vars(self) | {"lr": lr, "min_lr": min_lr}

@@ -37,7 +37,7 @@ class ScenarioSettings(Group):
     exposure: float = setting(
         1.0, "A position's value as a multiple of the equity at its entry.", above=0, most=10_000
     )
-    lots: float | None = setting(None, "A fixed position in lots, instead.", above=0, most=1e9)
+    lots: float | None = setting(None, "A fixed position in lots, in place of exposure.", above=0, most=1e9)
     contract_size: float | None = setting(
         None, "The units in a lot; known for currency pairs, gold, silver and Bitcoin.", above=0, most=1e9
     )
@@ -45,7 +45,7 @@ class ScenarioSettings(Group):
     spread_pips: float | None = setting(None, "The spread in pips, if the prices have no ask.", least=0)
     spread_bps: float | None = setting(
         None,
-        f"The spread in basis points, instead. With neither it is {DEFAULT_SPREAD_BPS:g}, "
+        f"The spread in basis points, in place of spread_pips. With neither it is {DEFAULT_SPREAD_BPS:g}, "
         "or more where MetaTrader's spread column shows more.",
         least=0,
         most=999,

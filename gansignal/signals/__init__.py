@@ -5,7 +5,7 @@ import pkgutil
 
 from gansignal.errors import InputError
 from gansignal.settings import Settings
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 from gansignal.signals.signal import SIGNALS, Signal, cast_votes, in_batches
 from gansignal.signals.users import defined_in, users_signal
 from gansignal.signals.votes import Votes
@@ -18,7 +18,7 @@ for _module in pkgutil.iter_modules(__path__):  # so that a new signal's file ne
 
 def signal_for(settings: Settings) -> Signal:
     chosen = settings.signal
-    if isinstance(chosen, Own):
+    if isinstance(chosen, UsersObject):
         return users_signal(chosen, settings)
     if chosen.lower().endswith(".py"):
         return users_signal(defined_in(chosen), settings, path=chosen)

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.clock import written
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
 from gansignal.signals.signal import SIGNALS, Signal
 from gansignal.signals.votes import FULL_VOTE, Votes
+from gansignal.wording import written
 
 NOT_CHECKED = "Ready-made votes cannot be checked for look-ahead: each must be known at its own bar's close."
 _SCALED = "The votes all lie within 1, so they were multiplied by 100."
 
 
-class Column(Signal):
+class VoteColumn(Signal):
     @property
     def checked_for_look_ahead(self) -> bool:
         return False
@@ -35,7 +35,7 @@ class Column(Signal):
         return on_the_scale(_as_numbers(column, "column"), market, NOT_CHECKED)
 
 
-SIGNALS["column"] = lambda settings: Column(label="column")
+SIGNALS["column"] = lambda settings: VoteColumn(label="column")
 
 
 def _vote_column(table: pd.DataFrame) -> pd.Series | None:

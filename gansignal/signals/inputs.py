@@ -11,12 +11,12 @@ import pandas as pd
 
 from gansignal.errors import InputError
 from gansignal.learning.samples import Observations
-from gansignal.markets.clock import written
 from gansignal.markets.columns import find_roles
 from gansignal.markets.market import Market
 from gansignal.settings import ModelSettings
 from gansignal.settings.inputs import TREND_BARS
 from gansignal.settings.model import MIN_SAMPLES
+from gansignal.wording import written
 
 VOLATILITY_BARS = 60
 FEATURE_SCALING_BARS = 1000

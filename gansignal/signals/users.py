@@ -12,21 +12,21 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.clock import written
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, ignore
 from gansignal.settings import Settings
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 from gansignal.signals.fitted import FittedSignal
 from gansignal.signals.given import NOT_CHECKED, on_the_scale, votes_by_bar
 from gansignal.signals.signal import Signal
 from gansignal.signals.votes import Votes
 from gansignal.user_code import MODULE, blamed_on_file, first_bar_that_looks_ahead, run_file
+from gansignal.wording import written
 
 _NAMES_IN_A_FILE = ("signal", "votes")
 
 
-def users_signal(source: Own, settings: Settings, path: str | None = None) -> Signal:
+def users_signal(source: UsersObject, settings: Settings, path: str | None = None) -> Signal:
     facts: dict[str, Any] = {"label": source.name, "origin": path or source, "source": source.value}
     if is_estimator(source.value):
         return Estimator.of(settings, **facts)
@@ -40,12 +40,12 @@ def users_signal(source: Own, settings: Settings, path: str | None = None) -> Si
     )
 
 
-def defined_in(path: str) -> Own:
+def defined_in(path: str) -> UsersObject:
     """What the file calls `signal`, or else its only public function or estimator."""
     names = run_file(path, "signal")
     for name in _NAMES_IN_A_FILE:
         if name in names and not inspect.ismodule(names[name]):
-            return Own(names[name], Path(path).stem)
+            return UsersObject(names[name], Path(path).stem)
     defined = {
         name: value
         for name, value in names.items()
@@ -58,12 +58,12 @@ def defined_in(path: str) -> Own:
             f"{path} must define one function from bars to votes, or one estimator; it has "
             f"{', '.join(defined) or 'none'}. Name the one that votes `signal`."
         )
-    return Own(defined.popitem()[1], Path(path).stem)
+    return UsersObject(defined.popitem()[1], Path(path).stem)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class UsersSignal(Signal):
-    origin: str | Own  # a file, or an object from Python
+    origin: str | UsersObject  # a file, or an object from Python
     source: Any = dataclasses.field(compare=False, repr=False)
 
     @property

@@ -12,15 +12,15 @@ from gansignal.errors import InputError
 from gansignal.markets.market import Market
 from gansignal.parallel import Tick, core_count, ignore, on_threads, part_of
 from gansignal.settings import Settings
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 from gansignal.signals import Signal, Votes, cast_votes, signal_for
 from gansignal.study import portfolio, workload
 from gansignal.study.findings import divergence
 from gansignal.study.outcomes import BacktestResult, Outcome, Run
 from gansignal.study.scoring import buy_and_hold, score, trade_one
 from gansignal.trading.strategy import VoteStrategy
-from gansignal.trading.strategy_file import fingerprint
 from gansignal.trading.terms import Terms, terms_for
+from gansignal.trading.users_strategy import fingerprint
 
 OTHER_SEEDS = 7
 _SPARE_SECONDS = 1.5  # what other seeds may add
@@ -36,7 +36,7 @@ class _MarketTerms(NamedTuple):
 def backtest(
     markets: Sequence[Market],
     settings: Settings,
-    schedules: Sequence[str | Own],
+    schedules: Sequence[str | UsersObject],
     strategy: type[VoteStrategy] | None,
     tick: Tick = ignore,
 ) -> BacktestResult:
@@ -69,7 +69,7 @@ def backtest(
     )
 
 
-def _signals(settings: Settings, schedules: Sequence[str | Own]) -> list[Signal]:
+def _signals(settings: Settings, schedules: Sequence[str | UsersObject]) -> list[Signal]:
     """One for each schedule, unless the signal has no use for one."""
     first, *others = (dataclasses.replace(settings, schedule=schedule) for schedule in schedules)
     signal = signal_for(first)
@@ -78,7 +78,7 @@ def _signals(settings: Settings, schedules: Sequence[str | Own]) -> list[Signal]
 
 def _affordable_seeds(markets: Sequence[Market], signals: list[Signal], settings: Settings) -> list[int]:
     """The settings' seed, and the next few too if they add little time."""
-    seeds, kind = settings.seeds_from_own(1 + OTHER_SEEDS), type(signals[0])
+    seeds, kind = settings.first_seeds(1 + OTHER_SEEDS), type(signals[0])
     seeded = [signal.with_seed(seed) for signal in signals for seed in seeds]
     added = sum(kind.seconds(market, seeded) - kind.seconds(market, signals) for market in markets)
     return seeds if kind.seeded and added < _SPARE_SECONDS else [settings.seed]

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from gansignal.markets import clock
-from gansignal.markets.history import Prices
 from gansignal.markets.market import Market
-from gansignal.markets.opening import markets_of
+from gansignal.markets.prices import Prices
+from gansignal.markets.sources import markets_of
 from gansignal.markets.timing import Timing, Unfinished, split_unfinished, timing_of
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.settings import Settings
@@ -129,7 +129,7 @@ class VotePlan:
 
     @property
     def seeds(self) -> list[int]:
-        return self.settings.seeds_from_own(SEEDS if self.signal.seeded else 1)
+        return self.settings.first_seeds(SEEDS if self.signal.seeded else 1)
 
     @property
     def sub_account(self) -> Settings:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gansignal.markets.market import Market
 from gansignal.settings import Settings
-from gansignal.settings.own import Own
+from gansignal.settings.users_object import UsersObject
 from gansignal.signals import Signal, Votes
 from gansignal.study import findings, portfolio
 from gansignal.trading import metrics
@@ -75,7 +75,7 @@ class BacktestResult:
     settings: Settings
     markets: list[Market]
     signals: list[Signal]
-    schedules: dict[str, str | Own]  # that each signal was made from, by its label
+    schedules: dict[str, str | UsersObject]  # that each signal was made from, by its label
     runs: list[Run]
     diverged: dict[str, str]  # the labels that have no run, each with its message
     buy_and_hold: Outcome

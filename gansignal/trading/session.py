@@ -19,9 +19,9 @@ from gansignal.trading.books import LIMIT, STOP, OrderRecord, TradeRecord, as_ar
 from gansignal.trading.broker import Broker, Trade, Units
 from gansignal.trading.rules import side_of
 from gansignal.trading.strategy import VoteStrategy
-from gansignal.trading.strategy_file import PARAMETERS, blamed_on, class_state_kept, parameters_set_by
 from gansignal.trading.terms import Terms, needs_highs_and_lows
 from gansignal.trading.traded import Traded
+from gansignal.trading.users_strategy import PARAMETERS, blamed_on, class_state_kept, parameters_set_by
 
 HISTORY_BARS = 1000  # for indicators, unless they need more
 _MOST_WARNINGS = 5

@@ -12,7 +12,7 @@ from gansignal.markets import Prices
 from gansignal.markets.market import Market
 from gansignal.settings import TradingSettings
 from gansignal.settings.trading import DEFAULT_SPREAD_BPS
-from gansignal.trading.strategy_file import PARAMETERS, parameters_set_by
+from gansignal.trading.users_strategy import PARAMETERS, parameters_set_by
 
 BASIS_POINT = 1e-4
 MAX_UNITS = 2**53

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gansignal import Settings, compute_votes, load_prices, run_backtest
-from gansignal.markets.opening import open_market
+from gansignal.markets.sources import open_market
 from tests.made_up import quick
 from tests.markets.samples import assert_close, assert_same, multiplied, read, sound_bars
 

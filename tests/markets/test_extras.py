@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from gansignal import Settings, load_prices
-from gansignal.markets.history import ASK
-from gansignal.markets.opening import open_market
+from gansignal.markets.prices import ASK
+from gansignal.markets.sources import open_market
 from tests.markets.samples import OHLC, assert_close, assert_same, lines, read, save, sound_bars
 
 HOURLY = sound_bars(72, freq="h", digits=3)

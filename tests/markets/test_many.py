@@ -4,7 +4,7 @@ import pytest
 from gansignal import Settings
 from gansignal.errors import InputError
 from gansignal.markets import selection
-from gansignal.markets.opening import open_markets
+from gansignal.markets.sources import open_markets
 from tests.markets.samples import assert_same, lines, read, save, sound_bars
 
 BARS = {"AAA": sound_bars(), "C": sound_bars(seed=1)[5:], "BRK-B": sound_bars(seed=2, level=400)}

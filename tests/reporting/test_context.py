@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from gansignal import Settings
-from gansignal.markets.history import ASK
-from gansignal.reporting.context import cost_notes, money_line, price_notes
+from gansignal.markets.prices import ASK
+from gansignal.reporting.market_notes import cost_notes, money_line, price_notes
 from tests.made_up import market_of, random_bars
 from tests.trading.engines import on_ledger
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from gansignal.markets.opening import open_markets
+from gansignal.markets.sources import open_markets
 from gansignal.settings import SweepSettings
 from gansignal.study.sweep import saved_votes
 from gansignal.study.sweep.appraisal import Scores

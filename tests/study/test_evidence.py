@@ -7,7 +7,7 @@ import pytest
 from benchmarks.calibration import MARKET_SIGNALS, NO_COSTS, TWO_RATES, verdict_in, verdict_of
 from benchmarks.worlds import HISTORY, WORLDS, bad_ticks, closes_of, crosses, dipping_bars, walk
 from gansignal import Settings, run_sweep
-from gansignal.markets.opening import open_market
+from gansignal.markets.sources import open_market
 from gansignal.signals import signal_for
 from gansignal.signals.inputs import next_moves
 from gansignal.study.sweep.periods import by_span, suspect_spans

@@ -6,9 +6,9 @@ import pytest
 
 from gansignal import InputError, Settings
 from gansignal.markets.fixings import ECB, FED
-from gansignal.markets.history import ASK
+from gansignal.markets.instruments import Pair
 from gansignal.markets.market import in_one_currency
-from gansignal.markets.symbols import Pair
+from gansignal.markets.prices import ASK
 from gansignal.trading.terms import idle_settings
 from tests.made_up import market_of
 from tests.trading.engines import on_broker, on_ledger

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gansignal.markets.history import ASK
 from gansignal.markets.market import Market
+from gansignal.markets.prices import ASK
 from gansignal.trading import metrics
 from gansignal.trading.ledger import holding_returns
 from tests.made_up import market_of, random_bars

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gansignal.trading.strategy_file import load_strategy
+from gansignal.trading.users_strategy import load_strategy
 from tests.made_up import ROOT, market_of
 from tests.trading.engines import on_broker, on_ledger
 

@@ -11,8 +11,8 @@ from backtesting.lib import TrailingStrategy
 from gansignal import InputError, Settings, VoteStrategy
 from gansignal.trading.broker import SAME_BAR_NOTE, SHARE_NOTE, ZERO_NOTE
 from gansignal.trading.session import trade
-from gansignal.trading.strategy_file import load_strategy
 from gansignal.trading.terms import idle_settings, terms_for
+from gansignal.trading.users_strategy import load_strategy
 from tests.made_up import ROOT, market_of, random_bars
 from tests.trading.engines import on_broker, on_ledger
 

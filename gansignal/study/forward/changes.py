@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.clock import written
-from gansignal.markets.history import OHLC, Prices
 from gansignal.markets.hours import TradingHours
-from gansignal.settings import Settings, SignalSettings
+from gansignal.markets.prices import OHLC, Prices
+from gansignal.settings import Settings
 from gansignal.settings.group import declared_fields
-from gansignal.settings.own import Own
+from gansignal.settings.signal import unread_settings
+from gansignal.settings.users_object import UsersObject
 from gansignal.study.forward.log import MarketLog
 from gansignal.study.forward.state import bars_with_extras
 from gansignal.study.next_vote import VotePlan
+from gansignal.wording import written
 
 # These say where today's prices are and how to read them. The prices themselves are compared instead.
 _MAY_CHANGE = {
@@ -34,13 +35,15 @@ def deciding_settings(
 ) -> dict[str, Any]:
     """All that decides a row, as JSON holds it. Defaults are there too, since a version may change them."""
     settings, signal, strategy = plan.settings, plan.signal, plan.strategy
-    idle = declared_fields(SignalSettings).keys() - {"signal", *signal.reads}
+    idle = unread_settings(signal.reads)
     idle |= _MAY_CHANGE | (set() if settings.resample else {"day_start"})
     values = {name: value for name, value in settings.in_force().items() if name not in idle}
     values |= {
         "signal": _by_content(str(settings.signal)),
         "strategy": _by_content(settings.strategy) if settings.strategy else strategy and strategy.__name__,
-        "rates": [f"{rate:.9g}" for rate in signal.rates] if isinstance(settings.schedule, Own) else None,
+        "rates": [f"{rate:.9g}" for rate in signal.rates]
+        if isinstance(settings.schedule, UsersObject)
+        else None,
         "grace": grace,
         "markets": " ".join(sorted(symbols)) if len(symbols) > 1 else "one",
         "pair": prices.symbol if prices.currency else "unknown",
@@ -74,7 +77,7 @@ def _by_content(name: str) -> str:
 
 
 def _as_json(values: dict[str, Any]) -> dict[str, Any]:
-    plain = {name: str(value) if isinstance(value, Own) else value for name, value in values.items()}
+    plain = {name: str(value) if isinstance(value, UsersObject) else value for name, value in values.items()}
     return msgspec.json.decode(msgspec.json.encode(plain))
 
 

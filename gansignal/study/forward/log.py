@@ -13,8 +13,8 @@ import msgspec
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.study.locking import locked, replacing
 from gansignal.study.next_vote import ORDER_COLUMNS
+from gansignal.study.safe_files import locked, replacing
 
 FORMAT = 1
 MAX_BYTES = 500_000_000

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.clock import written
-from gansignal.markets.history import Prices
 from gansignal.markets.market import Market
-from gansignal.markets.opening import markets_of
+from gansignal.markets.prices import Prices
+from gansignal.markets.sources import markets_of
 from gansignal.markets.timing import Unfinished, usual_grace
 from gansignal.parallel import Tick, ignore, part_of
 from gansignal.signals import Votes, cast_votes
@@ -21,6 +20,7 @@ from gansignal.study.forward.record import FEWEST_BARS_TO_EXPECT_FROM, Track, re
 from gansignal.study.forward.state import SavedTraining, StateFiles, bars_with_extras, spliced
 from gansignal.study.next_vote import NextVote, NextVotes, VotePlan, plain_symbols, vote_table
 from gansignal.trading.metrics import bar_returns
+from gansignal.wording import written
 
 _EARLIER_BARS = 1000  # of the backtest that is run when the period has too few before the log
 

@@ -16,12 +16,12 @@ import pandas as pd
 
 from gansignal.compiler import source_digest
 from gansignal.errors import InputError
-from gansignal.markets.clock import written
-from gansignal.markets.history import OHLC, Prices, scaled
 from gansignal.markets.market import Market
+from gansignal.markets.prices import OHLC, Prices, scaled
 from gansignal.signals.signal import Signal, State
-from gansignal.study.locking import replacing
+from gansignal.study.safe_files import replacing
 from gansignal.version import __version__
+from gansignal.wording import written
 
 _SEAM_BARS = 5  # on which old and new prices are compared, to find a split's factor
 _ENOUGH_TO_COMPARE = 20

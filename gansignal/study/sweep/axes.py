@@ -11,10 +11,10 @@ from gansignal.errors import InputError
 from gansignal.settings import Settings, SignalSettings, SweepSettings, TradingSettings
 from gansignal.settings.declaration import Axes, declaration
 from gansignal.settings.group import declared_fields, find_field
-from gansignal.settings.own import Own, named_apart
 from gansignal.settings.reading import checked
 from gansignal.settings.sweep import MAX_RUNS
 from gansignal.settings.trading import ScenarioSettings
+from gansignal.settings.users_object import UsersObject, named_apart
 from gansignal.signals import SIGNALS, Signal, signal_for
 from gansignal.study.sweep.grid import Grid, size_in_words, unread_by
 from gansignal.verdict.evidence import ABSENT
@@ -36,7 +36,7 @@ def make_grid(base: Settings, options: SweepSettings) -> Grid:
     signals = [branch.signal for branch in branches]
     unread = unread_by(*signals)
     axes = {name: values for name, values in vary.items() if name not in unread | {"seed"}}
-    seeds = vary.get("seed") or base.seeds_from_own(options.seeds)
+    seeds = vary.get("seed") or base.first_seeds(options.seeds)
     if not any(signal.seeded for signal in signals):
         seeds = seeds[:1]
 
@@ -75,7 +75,7 @@ def _branches(settings: Settings, vary: Axes, fixed: dict[str, int]) -> Iterator
 def _default_axes(base: Settings) -> Axes:
     if "schedule" in unread_by(signal_for(base)):
         return {}
-    return {"schedule": [base.schedule, "all"] if isinstance(base.schedule, Own) else ["all"]}
+    return {"schedule": [base.schedule, "all"] if isinstance(base.schedule, UsersObject) else ["all"]}
 
 
 def _checked_axis(name: str, values: list[Any]) -> tuple[str, list[Any]]:

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from gansignal.settings import Settings, SignalSettings
+from gansignal.settings import Settings
 from gansignal.settings.declaration import Axes
 from gansignal.settings.group import Group, declared_fields
+from gansignal.settings.signal import unread_settings
 from gansignal.settings.trading import ScenarioSettings
 from gansignal.signals import Signal
 from gansignal.verdict.evidence import ABSENT, Axis
@@ -157,9 +158,7 @@ def trials_by_group(group_of: np.ndarray) -> list[np.ndarray]:
 
 def unread_by(*signals: Signal) -> frozenset[str]:
     """The signal settings that none of them reads."""
-    return frozenset(declared_fields(SignalSettings)).difference(
-        {"signal"}, *(signal.reads for signal in signals)
-    )
+    return unread_settings(name for signal in signals for name in signal.reads)
 
 
 def size_in_words(seeded: int, unseeded: int, seeds: int) -> str:

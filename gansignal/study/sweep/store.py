@@ -22,9 +22,9 @@ from gansignal.errors import InputError
 from gansignal.markets.market import Market
 from gansignal.settings import SignalSettings, TradingSettings
 from gansignal.settings.group import declared_fields
-from gansignal.study.locking import locked
+from gansignal.study.safe_files import locked
 from gansignal.study.sweep.grid import Grid
-from gansignal.trading.strategy_file import fingerprint
+from gansignal.trading.users_strategy import fingerprint
 
 Identity = dict[str, Any]
 """What makes two sweeps the same: plain JSON, under names that a message can give."""

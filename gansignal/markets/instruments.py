@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from gansignal.markets.history import Prices
+from gansignal.markets.prices import Prices
 from gansignal.tables.cells import cell_text
 
 _CURRENCY = (
