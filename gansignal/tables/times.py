@@ -33,15 +33,18 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _ZONE_NAME = r"[A-Za-z]+(?:/[A-Za-z_]+)+"
+_HALF_OF_DAY = r"[AP](?:M|\. ?M\.?)"
 _TIME_OF_DAY = re.compile(
-    r"(?P<h>\d\d?)(?:(?=[- ]?[AP]M)|:?(?P<m>\d\d)(?::?(?P<s>\d\d)(?:(?:[.,: ]|(?=\d{3}$))(?P<part>\d+))?)?)"
-    r"(?:[-\s]*(?P<half>[AP]M))?"
+    rf"(?P<h>\d\d?)(?:(?=[- ]?{_HALF_OF_DAY})|"
+    r":?(?P<m>\d\d)(?::?(?P<s>\d\d)(?:(?:[.,: ]|(?=\d{3}$))(?P<part>\d+))?)?)"
+    rf"(?:[-\s]*(?P<half>{_HALF_OF_DAY}))?"
     rf"\s*(?:{_ZONE_NAME}|[A-Z]{{1,4}})?\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
     r"(?: ?[(\[].*[)\]])?",  # (IST)
     re.IGNORECASE,
 )
 _BEFORE_TIME_OF_DAY = re.compile(
-    r"(?:,?[ T_]+|(?<=\d)D)(?=\d\d?:\d\d|\d\d?[- ]?[AP]M|\d{6}(?!\d))|(?<=^\d{8})[ T_]?(?=\d{4})"
+    rf"(?:,?[ T_]+|(?<=\d)D)(?=\d\d?:\d\d|\d\d?[- ]?(?i:{_HALF_OF_DAY})|\d{{6}}(?!\d))"
+    r"|(?<=^\d{8})[ T_]?(?=\d{4})"
 )
 _ISO_STAMP = r"\d{4}[-./]?\d\d[-./]?\d\d[ T](\d\d:\d\d(:\d\d(\.\d+)?)?|\d{6})"
 _OFFSET = r"(Z|[-+]\d\d:?\d\d)"
@@ -216,10 +219,11 @@ def _seconds_and_offset(text: str) -> tuple[float, int]:
         return math.nan, 0
     hour, minute = int(clock["h"]), int(clock["m"] or 0)
     second = float(f"{clock['s'] or 0}.{clock['part'] or 0}")
-    if hour > (12 if clock["half"] else 23) or minute > 59 or second >= 60:
+    latest_hour = 12 if clock["half"] else 23 if minute or second else 24  # 24:00 ends the day
+    if hour > latest_hour or minute > 59 or second >= 60:
         return math.nan, 0
     if clock["half"]:
-        hour = hour % 12 + (12 if clock["half"].upper() == "PM" else 0)
+        hour = hour % 12 + (12 if clock["half"][0] in "Pp" else 0)
     offset = int(clock["hours"] or 0) * 60 + int(clock["minutes"] or 0)
     return hour * 3600 + minute * 60 + second, -offset if clock["sign"] == "-" else offset
 

@@ -1,5 +1,6 @@
 import random
 
+import pandas as pd
 import pytest
 
 from gansignal.errors import InputError
@@ -180,3 +181,21 @@ def test_any_mix_of_spellings_gives_the_same_bars(seed, tmp_path):
     title = choose.choice([[], ["Prices, daily; 2023", ""], ["", f"Exported{separator}2024-05-01"]])
     text = [*title, choose.choice([str.upper, str.lower])(header), *rows]
     assert_same(load_prices(save(tmp_path, text, newline=choose.choice(["\n", "\r\n", "\r"]))), bars)
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        lambda time: (time, f"{time:%I:%M} {'a.m.' if time.hour < 12 else 'p.m.'}"),
+        lambda time: (time, f"{time:%I:%M:%S} {'a. m.' if time.hour < 12 else 'p. m.'}"),
+        lambda time: (time, f"{time:%I}{time:%p}".lower()),
+        lambda time: (time, f"{time:%H:%M}") if time.hour else (time - pd.Timedelta(days=1), "24:00"),
+    ],
+)
+def test_times_of_day(spelled, separator, tmp_path):
+    rows = [f"date{',time' * (separator == ',')},open,high,low,close"]
+    for time, *prices in HOURLY.itertuples():
+        day, clock = spelled(time)
+        rows.append(",".join([f"{day:%Y-%m-%d}{separator}{clock}", *map(str, prices)]))
+    assert_same(load_prices(save(tmp_path, rows)), HOURLY)
