@@ -1,7 +1,7 @@
 """What the stamps of bars say of a market's calendar: its bars in a year, its trading days and its nights."""
 
 import datetime
-from calendar import FRIDAY, MONDAY, SATURDAY, SUNDAY
+from calendar import FRIDAY, SATURDAY, SUNDAY
 
 import numpy as np
 import pandas as pd
@@ -64,7 +64,10 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
 
 def trading_days(times: pd.DatetimeIndex) -> np.ndarray:
     """Each bar's, as datetime64[D]. Many feeds stamp a day, or its first hours, with the evening before."""
-    lead = _intraday_leads(times) if median_gap(times) < 20 * HOUR else _daily_leads(times)
+    if median_gap(times) < 20 * HOUR:
+        lead = TradingWeeks(times, keeps_open=times.day_of_week == SATURDAY).leads(times)
+    else:
+        lead = _daily_leads(times)
     return (times.to_numpy() + lead).astype("datetime64[D]")
 
 
@@ -85,14 +88,46 @@ def _daily_leads(times: pd.DatetimeIndex) -> np.ndarray:
     return early * _ONE_DAY
 
 
-def _intraday_leads(times: pd.DatetimeIndex) -> np.ndarray:
-    """Where a week opens on Sunday, each of its days begins at that hour of the evening before."""
-    stamps, weekday = times.to_numpy(), times.day_of_week.to_numpy()
-    reopens = np.flatnonzero(np.diff(stamps) > _ONE_DAY) + 1
-    reopens = reopens[np.isin(weekday[reopens], (SUNDAY, MONDAY))]
-    if len(reopens) == 0:
-        return np.zeros(len(times), "timedelta64[h]")
-    opening_hour = stamps[reopens].astype("datetime64[h]")
-    leads = (opening_hour.astype("datetime64[D]") + _ONE_DAY - opening_hour) * (weekday[reopens] == SUNDAY)
-    week = np.searchsorted(reopens, np.arange(len(times)), side="right") - 1
-    return leads[np.maximum(week, 0)]
+class TradingWeeks:
+    """Which weekends the market of some intraday `times` rests, and when the days of each week begin."""
+
+    def __init__(self, times: pd.DatetimeIndex, keeps_open: np.ndarray) -> None:
+        """`keeps_open` marks the times that show a market to trade through their weekend."""
+        # The weekends that the prices span speak for the earlier and later ones.
+        self._first_weekend = _weekend_of(times[:1] + WEEK / 2)[0]
+        self._last_weekend = _weekend_before(times[-1:])[0]
+        self._open_weekends = np.unique(_weekend_of(times[keeps_open]))
+        self._lead_hours = self._weekly_lead_hours(times)
+
+    def rests(self, times: pd.DatetimeIndex) -> np.ndarray:
+        """Whether the market is shut on the weekend nearest to each time."""
+        return self._is_shut(_weekend_of(times))
+
+    def leads(self, times: pd.DatetimeIndex) -> np.ndarray:
+        """How long before its date's midnight the trading day of each time begins."""
+        weeks = self._lead_hours.index.searchsorted(_weekend_before(times), side="right") - 1
+        return self._lead_hours.to_numpy()[weeks.clip(0)].astype("timedelta64[h]")
+
+    def _is_shut(self, weekends: np.ndarray) -> np.ndarray:
+        return ~np.isin(np.clip(weekends, self._first_weekend, self._last_weekend), self._open_weekends)
+
+    def _weekly_lead_hours(self, times: pd.DatetimeIndex) -> pd.Series:
+        """From each weekend on. A week that opens on Sunday evening starts each of its days at that hour."""
+        openings = times.to_series().groupby(_weekend_before(times)).first()
+        hours = (24 - openings.dt.hour).where(openings.dt.day_of_week == SUNDAY, 0)
+        hours = hours * self._is_shut(hours.index.to_numpy())
+        if len(hours) > 1 and not hours.iloc[0]:  # the prices may begin in mid-week
+            hours = hours.iloc[1:]
+        # Summer time moves the opening by an hour. A holiday moves it further, but not the other days.
+        usual = hours.rolling(5, min_periods=1).quantile(0.5, interpolation="higher")
+        return hours.where((hours - usual).abs() <= 1, usual).astype(int)
+
+
+def _weekend_of(times: pd.DatetimeIndex) -> np.ndarray:
+    """The number of the nearest weekend: weeks from Thursday, as numpy counts them."""
+    return times.to_numpy().astype("datetime64[W]").astype("int64")
+
+
+def _weekend_before(times: pd.DatetimeIndex) -> np.ndarray:
+    """The number of the latest weekend to have reached Saturday noon."""
+    return _weekend_of(times - 2.5 * DAY)

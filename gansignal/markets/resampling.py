@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gansignal.errors import InputError
-from gansignal.markets.calendar import DAY, HOUR, bar_length, day_lead, in_weekend
+from gansignal.markets.calendar import DAY, HOUR, TradingWeeks, bar_length, day_lead, in_weekend
 from gansignal.markets.checks import Audit
 from gansignal.markets.hours import TradingHours
 from gansignal.markets.prices import ASK, OHLC
@@ -63,16 +63,8 @@ class Resampler:
         self.length, self.are_ticks = length, are_ticks
         self.finer_times = times.floor(min(_TICK_SLOT, length.duration)).unique() if are_ticks else times
         self.builds_days = length.duration >= DAY and (np.diff(times[:100].to_numpy()) < DAY / 2).any()
-        # The weekends that the prices span speak for the earlier and later ones.
-        self.first_weekend = _weekend_of(times[:1] + 3.5 * DAY)[0]
-        self.last_weekend = _weekend_of(times[-1:] - 2.5 * DAY)[0]
-        self.open_weekends = np.unique(_weekend_of(times[in_weekend(times)]))
-        # From each weekend on: how long before its date's midnight a day starts.
-        self.leads = pd.Series(pd.Timedelta(0), [0])
-        if day_start is not None:
-            self.leads += day_lead(day_start)
-        elif self.builds_days and not (leads := self._weekly_leads(times)).empty:
-            self.leads = leads
+        # A Sunday morning's session, as in Riyadh, is a day of its own.
+        self._weeks, self._day_start = TradingWeeks(times, keeps_open=in_weekend(times)), day_start
 
     def stamps(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
         leads = self._leads_at(times)
@@ -80,7 +72,7 @@ class Resampler:
         if self.builds_days:
             # What is left of Sunday is Monday's, and of Saturday, Friday's.
             towards = np.select([times.day_of_week == SATURDAY, times.day_of_week == SUNDAY], [-1, 1])
-            times = times + (towards * self._is_shut(_weekend_of(times))).astype("timedelta64[D]")
+            times = times + (towards * self._weeks.rests(times)).astype("timedelta64[D]")
         starts = pd.DatetimeIndex(self.length.starts(times.to_numpy()), name="time")
         return (starts if self.length.duration >= DAY else starts - leads).as_unit("us")
 
@@ -94,26 +86,10 @@ class Resampler:
         return self.stamps(following)[0] > stamps[-1] and (has_closed or not self.are_ticks)
 
     def _leads_at(self, times: pd.DatetimeIndex) -> np.ndarray:
-        weeks = self.leads.index.searchsorted(_weekend_of(times - 3.5 * DAY), side="right") - 1
-        return self.leads.to_numpy()[weeks.clip(0)]
-
-    def _is_shut(self, weekends: np.ndarray) -> np.ndarray:
-        return ~np.isin(np.clip(weekends, self.first_weekend, self.last_weekend), self.open_weekends)
-
-    def _weekly_leads(self, times: pd.DatetimeIndex) -> pd.Series:
-        """A market that opens on Sunday evening starts each day of that week at the same hour."""
-        openings = times.to_series().groupby(_weekend_of(times - 3.5 * DAY)).first()
-        hours = (24 - openings.dt.hour).where(openings.dt.day_of_week == SUNDAY, 0)
-        hours = hours * self._is_shut(hours.index.to_numpy())
-        hours = hours if hours.iloc[0] else hours.iloc[1:]  # the prices may begin in mid-week
-        # Summer time moves the opening by an hour. A holiday moves it further, but not the other days.
-        usual = hours.rolling(5, min_periods=1).quantile(0.5, interpolation="higher")
-        return pd.to_timedelta(hours.where((hours - usual).abs() <= 1, usual), "h")
-
-
-def _weekend_of(times: pd.DatetimeIndex) -> np.ndarray:
-    """The number of the nearest weekend: weeks from Thursday, as numpy counts them."""
-    return times.to_numpy().astype("datetime64[W]").astype("int64")
+        """How long before its date's midnight the day of each time starts."""
+        if self._day_start is None and self.builds_days:
+            return self._weeks.leads(times)
+        return np.full(len(times), np.timedelta64(day_lead(self._day_start or datetime.timedelta())))
 
 
 def parse_length(text: str) -> BarLength:

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from gansignal.learning import ensembles, gan
+from gansignal.learning import gan
 from gansignal.markets.market import Market
 from gansignal.signals import cast_votes, signal_for
 from tests.made_up import market_of, quick, random_bars
@@ -50,11 +50,13 @@ def test_carrying_on_trains_only_the_new_bars_and_leaves_the_old_state_alone(mon
     _, state = signal.carry_on(market(148), [0], None)
     before, bar_counts = {name: values.copy() for name, values in state.items()}, []
 
+    train = gan.train
+
     def counted(data, trainings, state, bar_count, *others):
         bar_counts.append(bar_count)
-        return gan.train(data, trainings, state, bar_count, *others)
+        return train(data, trainings, state, bar_count, *others)
 
-    monkeypatch.setattr(ensembles, "train", counted)
+    monkeypatch.setattr(gan, "train", counted)
     signal.carry_on(market(150), [0], state)
     assert bar_counts == [2]
     np.testing.assert_equal(state, before)
@@ -72,7 +74,7 @@ def test_an_ensemble_does_not_keep_its_members_outputs(monkeypatch):
         market_of(random_bars(4000)),
     )
     expected = signal.cast(long_market)
-    monkeypatch.setattr(ensembles, "_OUTPUTS_AT_ONCE", 10_000)
+    monkeypatch.setattr(gan, "_OUTPUTS_AT_ONCE", 10_000)
     tracemalloc.start()
     votes = signal.cast(long_market)
     _, peak = tracemalloc.get_traced_memory()

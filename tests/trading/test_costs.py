@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from gansignal import InputError, Settings
+from gansignal.markets.calendar import trading_days
 from gansignal.markets.fixings import ECB, FED
 from gansignal.markets.instruments import Pair
 from gansignal.markets.market import in_one_currency
@@ -91,6 +92,21 @@ def test_swap_goes_by_the_trading_day_whatever_the_stamp(hours_early, length):
         return on_ledger(market, [100] * len(stamps), lots=1).equity
 
     np.testing.assert_array_equal(swap_by_bar(times - pd.Timedelta(hours=hours_early)), swap_by_bar(times))
+
+
+@pytest.mark.parametrize("first_week_opens", ["2023-09-03 22:00", "2023-09-10 22:00"])
+def test_a_trading_day_begins_where_resampling_begins_it(first_week_opens):
+    """Also in prices of under a week, and in a week that a holiday opens late."""
+    times = pd.date_range(first_week_opens, "2023-09-14 12:00", freq="h")
+    times = times[(times + pd.Timedelta(hours=2)).day_of_week < 5]
+    expected = (times + pd.Timedelta(hours=2)).to_numpy().astype("datetime64[D]")
+    np.testing.assert_array_equal(trading_days(times), expected)
+
+    longer = pd.date_range(first_week_opens, "2023-10-20", freq="h") + pd.Timedelta(hours=2)
+    longer = longer[(longer.day_of_week < 5) & (longer.normalize() != "2023-10-02")]
+    np.testing.assert_array_equal(
+        trading_days(longer - pd.Timedelta(hours=2)), longer.to_numpy("datetime64[D]")
+    )
 
 
 def test_a_sunday_stub_and_a_holiday_add_no_night_and_lose_none():
