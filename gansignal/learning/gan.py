@@ -96,7 +96,7 @@ def _advance(block: GanBlock, first_step: int, windows: np.ndarray, tick: Tick) 
     settings = block.settings
     variant = (
         block.width,
-        settings.direct,
+        settings.optimizer is None,
         settings.turns,
         block.scratch.inputs_size,
         settings.shape.gain,

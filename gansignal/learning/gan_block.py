@@ -35,14 +35,13 @@ WITHOUT_MIRROR = LossWeights(real=1.0, generated=1.0, mirrored=0.0)
 
 
 class LaneSettings(NamedTuple):
-    direct: Fixed  # 1 for SGD on single samples, which goes straight into the weights
+    optimizer: int | None  # None for SGD on single samples, which goes straight into the weights
     turns: Fixed  # the discriminator's updates on each batch
-    pending: tuple[Fixed, ...]  # how many of them are pending before each; none unless they are direct
+    pending: tuple[Fixed, ...]  # how many of them are pending before each; none with an optimizer
     shape: Shape  # the usual count of inputs is Fixed, and so unrolled; one more kernel serves all others
     weight_mask: np.ndarray
     epoch_samples: int
     batch_size: int
-    optimizer: int
     loss_weights: LossWeights
     adversarial: bool
     seeds: np.ndarray
@@ -79,7 +78,7 @@ def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState
     direct = recipe.optimizer == "sgd" and recipe.batch_size == 1
     input_count, context_count = map(Fixed if usual else int, (recipe.input_count, recipe.input_count - 1))
     settings = LaneSettings(
-        direct=Fixed(direct),
+        optimizer=None if direct else optimizer_index(recipe.optimizer),
         turns=Fixed(turns),
         pending=tuple(Fixed(turn * direct) for turn in range(3)),
         shape=Shape(
@@ -88,7 +87,6 @@ def gan_block(data: TrainingData, trainings: Sequence[Training], state: GanState
         weight_mask=network_mask(recipe),
         epoch_samples=recipe.epoch_samples,
         batch_size=recipe.batch_size,
-        optimizer=optimizer_index(recipe.optimizer),
         loss_weights=WITH_MIRROR if recipe.mirrored_fakes else WITHOUT_MIRROR,
         adversarial=any(training.adversarial_weight for training in trainings),
         seeds=np.resize(np.array([training.seed for training in trainings], np.int64), width),

@@ -1,4 +1,7 @@
-"""The GAN's training loop, compiled: some bars of one block at a call."""
+"""The GAN's training loop, compiled: some bars of one block at a call.
+
+The optimizer is passed down as an argument: where that is None, Numba compiles none of the rules.
+"""
 
 from typing import Any, NamedTuple
 
@@ -84,13 +87,15 @@ def advance(block: GanBlock, first_step: int, readings_by_bar: np.ndarray) -> No
             offset = (step * epochs + number) * 40503 % 65536 * window // 65536
             last = number == epochs - 1
             epoch = Epoch(step, number, window, samples, offset, drift, rates[number], last, readings)
-            _train_epoch(block, generator, discriminator, epoch)
+            _train_epoch(block, generator, discriminator, epoch, block.settings.optimizer)
         _take_readings(block, bar, readings)
     swap_float_mode(float_mode)
 
 
 @inline
-def _train_epoch(block: GanBlock, generator: Network, discriminator: Network, epoch: Epoch) -> None:
+def _train_epoch(
+    block: GanBlock, generator: Network, discriminator: Network, epoch: Epoch, optimizer: int | None
+) -> None:
     settings, fractions = block.settings, vectors_of(block.scratch.coins, block.width)
     candidates = local_vectors(settings.turns, block.width)
     errors = local_vectors(settings.turns, block.width)
@@ -98,20 +103,20 @@ def _train_epoch(block: GanBlock, generator: Network, discriminator: Network, ep
     first = Pending(settings.pending[0], candidates, errors, keep)
     second = Pending(settings.pending[1], candidates, errors, keep)
     third = Pending(settings.pending[2], candidates, errors, keep)
-    size = 1 if settings.direct > 0 else settings.batch_size
+    size = 1 if optimizer is None else settings.batch_size
     for number in range((epoch.samples + size - 1) // size):
-        batch = Batch(number * size, 1 if settings.direct > 0 else min(size, epoch.samples - number * size))
+        batch = Batch(number * size, 1 if optimizer is None else min(size, epoch.samples - number * size))
         if number % coins.TOSSES_PER_DRAW == 0:
             coins.draw(settings.seeds, epoch.step, epoch.number, number, block.scratch.coins)
         generated, fractions[0] = coins.toss(fractions[0])
         _forecast(block, generator, epoch, batch)
         # Each turn is written out, since its count of pending updates is Fixed.
-        _train_discriminator(block, discriminator, epoch, batch, first, generated, False)
-        _train_discriminator(block, discriminator, epoch, batch, second, 1.0 - generated, False)
+        _train_discriminator(block, discriminator, epoch, batch, first, generated, False, optimizer)
+        _train_discriminator(block, discriminator, epoch, batch, second, 1.0 - generated, False, optimizer)
         if settings.turns > 2:
-            _train_discriminator(block, discriminator, epoch, batch, third, 0.0 * generated, True)
-        _train_generator(block, generator, epoch, batch)
-        if settings.direct > 0:
+            _train_discriminator(block, discriminator, epoch, batch, third, 0.0 * generated, True, optimizer)
+        _train_generator(block, generator, epoch, batch, optimizer)
+        if optimizer is None:
             apply_pending(discriminator, Pending(settings.turns, candidates, errors, keep))
 
 
@@ -144,6 +149,7 @@ def _train_discriminator(
     pending: Pending,
     generated: Lanes,
     mirrored: bool,
+    optimizer: int | None,
 ) -> None:
     """One update: on the generated move where `generated` is 1, else on the real or the mirrored one."""
     forecasts = vectors_of(block.scratch.forecasts, block.width)
@@ -168,26 +174,30 @@ def _train_discriminator(
         if epoch.measured:
             loss = fma(logit, fake, surprise) * weight
             epoch.readings[DISCRIMINATOR_LOSS] += loss / (2 * weights.real * epoch.samples)
-        if block.settings.direct > 0:
+        if optimizer is None:
             add_pending(net, pending, (fake - doubt) * (weight * -epoch.rate))
         else:
-            _learn(block, net, DISCRIMINATOR, epoch.rate, (fake - doubt) * (weight / batch.size))
-    _update(block, net, DISCRIMINATOR, epoch.rate)
+            _learn(block, optimizer, net, DISCRIMINATOR, epoch.rate, (fake - doubt) * (weight / batch.size))
+    if optimizer is not None:
+        _end_batch(block, optimizer, net, DISCRIMINATOR, epoch.rate)
 
 
 @inline
-def _train_generator(block: GanBlock, net: Network, epoch: Epoch, batch: Batch) -> None:
+def _train_generator(
+    block: GanBlock, net: Network, epoch: Epoch, batch: Batch, optimizer: int | None
+) -> None:
     for i in range(batch.size):
         if batch.size > 1:  # the network holds the activations of one sample only
             bar, _ = _sample(block, epoch, batch.first + i)
             set_inputs(net, block.data.observations.inputs, bar - 1)
             forward(net)
         error = vectors_of(block.scratch.errors, block.width)[i]
-        if block.settings.direct > 0:
+        if optimizer is None:
             backward(net, error * -epoch.rate, net.weights, _left_by_decay(block, GENERATOR, epoch.rate))
         else:
-            _learn(block, net, GENERATOR, epoch.rate, error * (1.0 / batch.size))
-    _update(block, net, GENERATOR, epoch.rate)
+            _learn(block, optimizer, net, GENERATOR, epoch.rate, error * (1.0 / batch.size))
+    if optimizer is not None:
+        _end_batch(block, optimizer, net, GENERATOR, epoch.rate)
 
 
 @inline
@@ -196,26 +206,26 @@ def _left_by_decay(block: GanBlock, which: int, rate: Lanes) -> Lanes:
 
 
 @inline
-def _learn(block: GanBlock, net: Network, which: int, rate: Lanes, error: Lanes) -> None:
+def _learn(block: GanBlock, optimizer: int, net: Network, which: int, rate: Lanes, error: Lanes) -> None:
     """A batch of one needs no sum of gradients, and goes to the optimizer here and now."""
     if block.settings.batch_size == 1:
-        descend_on_sample(net, error, _next_step(block, which, rate))
+        descend_on_sample(net, error, _next_step(block, optimizer, which, rate))
     else:
         backward(net, error, net.weights + len(block.settings.weight_mask), 1.0)
 
 
 @inline
-def _update(block: GanBlock, net: Network, which: int, rate: Lanes) -> None:
-    if block.settings.direct == 0 and block.settings.batch_size > 1:
-        descend(_next_step(block, which, rate), net.weights, block.settings.weight_mask)
+def _end_batch(block: GanBlock, optimizer: int, net: Network, which: int, rate: Lanes) -> None:
+    if block.settings.batch_size > 1:
+        descend(_next_step(block, optimizer, which, rate), net.weights, block.settings.weight_mask)
 
 
 @inline
-def _next_step(block: GanBlock, which: int, rate: Lanes) -> Step:
+def _next_step(block: GanBlock, optimizer: int, which: int, rate: Lanes) -> Step:
     settings, updates = block.settings, block.state.updates
     updates[which] += 1
     decay = vectors_of(settings.decays, block.width)[which]
-    return Step(settings.optimizer, len(settings.weight_mask), rate, decay, unbias_at(updates[which]))
+    return Step(optimizer, len(settings.weight_mask), rate, decay, unbias_at(updates[which]))
 
 
 @shared
