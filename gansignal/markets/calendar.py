@@ -2,6 +2,7 @@
 
 import datetime
 from calendar import FRIDAY, SATURDAY, SUNDAY
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -97,7 +98,7 @@ class TradingWeeks:
         self._first_weekend = _weekend_of(times[:1] + WEEK / 2)[0]
         self._last_weekend = _weekend_before(times[-1:])[0]
         self._open_weekends = np.unique(_weekend_of(times[keeps_open]))
-        self._lead_hours = self._weekly_lead_hours(times)
+        self._times = times
 
     def rests(self, times: pd.DatetimeIndex) -> np.ndarray:
         """Whether the market is shut on the weekend nearest to each time."""
@@ -111,9 +112,10 @@ class TradingWeeks:
     def _is_shut(self, weekends: np.ndarray) -> np.ndarray:
         return ~np.isin(np.clip(weekends, self._first_weekend, self._last_weekend), self._open_weekends)
 
-    def _weekly_lead_hours(self, times: pd.DatetimeIndex) -> pd.Series:
+    @cached_property
+    def _lead_hours(self) -> pd.Series:
         """From each weekend on. A week that opens on Sunday evening starts each of its days at that hour."""
-        openings = times.to_series().groupby(_weekend_before(times)).first()
+        openings = self._times.to_series().groupby(_weekend_before(self._times)).first()
         hours = (24 - openings.dt.hour).where(openings.dt.day_of_week == SUNDAY, 0)
         hours = hours * self._is_shut(hours.index.to_numpy())
         if len(hours) > 1 and not hours.iloc[0]:  # the prices may begin in mid-week

@@ -46,12 +46,13 @@ QUOTE = np.dtype([(name, float) for name in Quote._fields], align=True)
 def quotes_of(prices: Prices, first: int, instrument: Instrument, conversion: Conversion) -> np.ndarray:
     """An array of `QUOTE`, for the bars from `first` on."""
     times = prices.bars.index
-    quotes, days = np.zeros(len(times) - first, QUOTE), trading_days(times)[first:]
+    all_days = trading_days(times)
+    quotes, days = np.zeros(len(times) - first, QUOTE), all_days[first:]
     for name, bid, ask in zip(OHLC, prices.bars[OHLC].to_numpy().T, _ask_prices(prices).T, strict=True):
         quotes[name.lower()], quotes[f"ask_{name.lower()}"] = bid[first:], ask[first:]
     quotes["shown_spread"] = _shown_spreads(prices)[first:]
     if instrument.rolls_over and not prices.close_only and not has_ask(prices):
-        quotes["rollover_spread"] = _rollover_spreads(prices)[first:]
+        quotes["rollover_spread"] = _rollover_spreads(prices, all_days)[first:]
 
     closes = quotes["close"]
     whole_days = min(int(median_gap(times) / DAY + 0.2), 28)  # that a bar is sure to span
@@ -90,14 +91,13 @@ def _shown_spreads(prices: Prices) -> np.ndarray:
     return earlier.median().fillna(0).to_numpy()
 
 
-def _rollover_spreads(prices: Prices) -> np.ndarray:
-    """In price: how much wider than usual the spread is at each open.
+def _rollover_spreads(prices: Prices, days: np.ndarray) -> np.ndarray:
+    """In price: how much wider than usual the spread is at each open. `days` are the bars' trading days.
 
     As it widens the bid drops by half of that, which shows as a habit of opening below the last close. On
     some clocks that is not at the day's first bar, so another time counts too if its habit is beyond doubt.
     """
     times, last_close = prices.bars.index, prices.bars["Close"].shift().to_numpy()
-    days = trading_days(times)
     opens_day = np.concatenate([[True], days[1:] != days[:-1]])
     gaps = pd.Series(np.log(prices.bars["Open"].to_numpy() / last_close))
     by_time_of_day = gaps.groupby(np.where(opens_day, -1, times.hour * 60 + times.minute))
