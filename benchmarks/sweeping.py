@@ -86,7 +86,7 @@ def against_vectorbt(card: Scorecard) -> None:
         "commission_bps": np.arange(20),
         "lots": np.arange(1, 21) / 500,
     }
-    figures = {}
+    figures, ohlc = {}, market.bars.to_numpy()
 
     def ours(base: Settings = costly, market: Market = converted) -> None:
         plan = Plan.of(make_grid(base, SweepSettings(vary=vary, seeds=1)), [market])
@@ -101,12 +101,12 @@ def against_vectorbt(card: Scorecard) -> None:
         late = np.concatenate([[0], votes[:-1]])[:, None]
         long, short = late >= opens, -late >= opens
         portfolio = vectorbt.Portfolio.from_signals(
-            market.ohlc[:, 3:],
+            ohlc[:, 3:],
             entries=long,
             exits=(-late >= closes) & ~short,
             short_entries=short,
             short_exits=(late >= closes) & ~long,
-            price=market.ohlc[:, :1],
+            price=ohlc[:, :1],
             size=np.round(100_000 * lots)[None],
             fees=fees[None] / 10_000,
             init_cash=plain.cash,

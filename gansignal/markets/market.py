@@ -29,11 +29,6 @@ class Market:
         return self.prices.bars.iloc[self.first :]
 
     @cached_property
-    def ohlc(self) -> np.ndarray:
-        """(bars, 4)"""
-        return self.bars.to_numpy()
-
-    @cached_property
     def yearly_bars(self) -> float:
         return bars_per_year(self.prices.bars.index)
 
